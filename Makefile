@@ -1,0 +1,36 @@
+# `make` builds build/tvm and its worker, and installs nothing.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+# Lua's integers wrap, its floats are never fused, and the heap reuses memory across types.
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -fwrapv -ffp-contract=off -fno-math-errno \
+            -fno-strict-aliasing -U_FORTIFY_SOURCE -fcf-protection=none -fno-stack-protector
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+WORKER_SOURCES := $(call sources,jit/gccjit)
+CORE_SOURCES := $(filter-out $(WORKER_SOURCES),$(call sources,vm profiler predictor jit))
+CLI_SOURCES := $(call sources,cli)
+
+.PHONY: all clean
+all: $(BUILD)/tvm $(BUILD)/tvm-jit
+
+$(BUILD)/libtvm.a: $(call objects,$(CORE_SOURCES))
+	$(RM) $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tvm: $(call objects,$(CLI_SOURCES)) $(BUILD)/libtvm.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
+
+$(BUILD)/tvm-jit: $(call objects,$(WORKER_SOURCES) vm/base.c)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lgccjit
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

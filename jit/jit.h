@@ -1,0 +1,48 @@
+/* The compiler, as a host sees it: attach it to a state, and hot code becomes native. */
+#ifndef TVM_JIT_JIT_H
+#define TVM_JIT_JIT_H
+
+#include "profiler/profile.h"
+#include "vm/vm.h"
+
+enum { TRACE_COMPILE = 1, TRACE_DEOPT = 2 };
+enum { DUMP_IR = 1, DUMP_ASM = 2 };
+
+typedef struct JitOptions {
+    Counting counting;        /* COUNTING_OFF skips tier 1 */
+    ProfileSource *profile;
+    int max_tier;
+    bool compile_immediately; /* each function before its first call */
+    int32_t compile_after;    /* if not zero: calls or iterations before a synchronous compilation */
+    bool no_background, no_inline, no_osr;
+    unsigned trace, dump;
+    const char *dump_directory; /* NULL for stderr */
+    const char *worker_path;
+
+    /* Optional. Called when native code is installed, with the profile of each function in it. Only
+     * instructions `first_pc` up to `end_pc` were compiled. */
+    void (*compiled)(void *context, const Profile *profile, uint32_t first_pc, uint32_t end_pc);
+    void *context;
+} JitOptions;
+
+typedef struct JitStatistics {
+    uint64_t compiled;      /* units installed */
+    uint64_t inlined;       /* calls inlined in them */
+    uint64_t deopts;        /* guards that failed, each counted once */
+    uint64_t invalidations; /* units discarded because an assumption broke */
+    double ir_seconds;      /* in tvm's own passes */
+    double gcc_seconds;     /* waiting for the worker's results, whether or not the script ran */
+    size_t worker_peak_bytes;
+} JitStatistics;
+
+/* Call before any code is loaded. Sets vm->counting, and all callbacks but `chunk_loaded` and
+ * `exiting`. The worker starts when it is first needed. */
+void jit_attach(Vm *vm, const JitOptions *options);
+
+JitStatistics jit_statistics(const Vm *vm);
+
+/* Ends the worker without waiting for it, and frees all native code. No Lua code may run afterwards;
+ * call it just before vm_free. A process that simply exits need not call it. */
+void jit_detach(Vm *vm);
+
+#endif

@@ -1,0 +1,40 @@
+/* tvm's end of the worker process, tvm-jit, which turns low-level code into a shared object.
+ *
+ * One job is in flight at a time. Nothing here blocks but worker_collect when asked to, and that has
+ * a deadline. The worker ends by itself, leaving no file behind, as soon as tvm's end of the
+ * connection closes, so tvm never waits for it. */
+#ifndef TVM_JIT_WORKER_H
+#define TVM_JIT_WORKER_H
+
+#include "jit/low.h"
+
+typedef struct Worker Worker;
+
+typedef enum WorkerStatus {
+    WORKER_BUSY,
+    WORKER_DONE,
+    WORKER_FAILED, /* missing, hung, dead or refusing the job: worker_failure says which. Final. */
+} WorkerStatus;
+
+typedef struct WorkerResult {
+    void *library;  /* from dlopen, for the caller to dlclose */
+    char *assembly; /* if asked for; the caller frees it */
+    double seconds;
+    size_t peak_bytes;
+} WorkerResult;
+
+/* Starts no process yet. */
+Worker *worker_new(const char *path);
+void worker_free(Worker *worker);
+
+/* Starts the process if need be and queues a job. The functions are copied. A failure shows in the
+ * next worker_collect. */
+void worker_submit(Worker *worker, const LowFunction *functions, size_t count, bool wants_assembly);
+
+/* Moves the job along. On WORKER_DONE fills in `result`, and the worker is free again. */
+WorkerStatus worker_collect(Worker *worker, bool wait, WorkerResult *result);
+
+/* A phrase for the user, such as "cannot start build/tvm-jit: No such file or directory". */
+const char *worker_failure(const Worker *worker);
+
+#endif

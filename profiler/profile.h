@@ -1,0 +1,55 @@
+/* The Profile: all that the compiler knows about how a function behaves.
+ *
+ * Counters and the predictor both produce it, and the compiler never asks which did. It only asks
+ * how sure each site is: an observed fact becomes a guard, a predicted one a fast path beside a
+ * generic one. A profile refers to no heap object. */
+#ifndef TVM_PROFILER_PROFILE_H
+#define TVM_PROFILER_PROFILE_H
+
+#include "vm/bytecode/feedback.h"
+
+typedef enum Evidence { EVIDENCE_NONE, EVIDENCE_PREDICTED, EVIDENCE_OBSERVED } Evidence;
+
+typedef struct ProfileCase {
+    Observation key;
+    double share;
+} ProfileCase;
+
+typedef struct SiteProfile {
+    Evidence evidence;
+    /* Observed: an estimate of the executions, zero only if the site never ran. */
+    double executions;
+    /* Branches. Exactly 0 or 1 only if the other side was observed never to happen; 0.5 without
+     * evidence or executions. */
+    double jump_probability;
+    /* Other sites, by falling share. */
+    unsigned case_count;
+    ProfileCase cases[FEEDBACK_WAYS];
+    Observation others; /* what was seen besides, or-ed together; zero if `cases` is complete */
+} SiteProfile;
+
+typedef struct Profile {
+    Prototype *prototype;
+    SiteProfile *sites; /* by site */
+    double *frequencies; /* by pc: executions for each call of the function */
+} Profile;
+
+/* A profile that says nothing: that of --profile=none. Its frequencies are not yet set. */
+Profile *profile_new(Prototype *prototype);
+
+/* What tier 1 has counted so far, with frequencies. It says nothing if the function never ran there. */
+Profile *profile_from_counters(Prototype *prototype);
+
+/* Derives `frequencies` from the branch probabilities. All are finite. */
+void profile_propagate_frequencies(Profile *profile);
+
+void profile_free(Profile *profile);
+
+static inline const SiteProfile *profile_site(const Profile *profile, uint32_t pc) {
+    return &profile->sites[profile->prototype->site_of[pc]];
+}
+
+/* Makes a complete profile, for the caller to free. There is one such function per mode. */
+typedef Profile *ProfileSource(Prototype *prototype);
+
+#endif

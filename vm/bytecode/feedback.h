@@ -1,0 +1,79 @@
+/* The counters that tier 1 writes, one Feedback per site. profiler/ gives them meaning.
+ *
+ * A branch counts its two sides. Every other site keeps a small histogram of observations: 64-bit
+ * keys, made below, that hold no address. Decimated counters add the sampling ratio for each sample,
+ * and 1 for the first sighting of a side or key, so a count is zero only for what never happened. */
+#ifndef TVM_VM_BYTECODE_FEEDBACK_H
+#define TVM_VM_BYTECODE_FEEDBACK_H
+
+#include "vm/bytecode/prototype.h"
+#include "vm/object/shape.h"
+
+enum { FEEDBACK_WAYS = 7, BRANCH_FELL = 0, BRANCH_JUMPED = 1 };
+
+/* Never zero, which marks a free way. */
+typedef uint64_t Observation;
+
+typedef struct Feedback {
+    struct {
+        Observation key;
+        uint64_t count;
+    } ways[FEEDBACK_WAYS];   /* in order of first sighting; a branch uses the counts of the first two */
+    uint64_t overflow_count; /* of what found no free way */
+    Observation overflow;    /* those keys, or-ed together */
+} Feedback;
+
+/* The exact counts that --log keeps in every tier. The compiler never reads them. */
+typedef struct BranchCounts {
+    uint64_t sides[2];
+} BranchCounts;
+
+/* Bit k stands for Kind k. */
+typedef uint16_t KindSet;
+
+#define KINDS(kind) ((KindSet)(1U << (kind)))
+
+/* SITE_TYPES: the operands' kinds. A unary operator gives its operand twice, CONCAT all its operands
+ * twice, and FOR_PREPARE its start and step, then its limit. */
+ALWAYS_INLINE Observation observe_types(KindSet left, KindSet right) {
+    return left | (Observation)right << 16;
+}
+
+ALWAYS_INLINE KindSet observed_left(Observation observation) {
+    return (KindSet)observation;
+}
+
+ALWAYS_INLINE KindSet observed_right(Observation observation) {
+    return (KindSet)(observation >> 16);
+}
+
+/* SITE_INDEX: the kinds of receiver and key as above, with these bits. LENGTH has no key. */
+#define INDEX_IN_ARRAY ((Observation)1 << 32)      /* found or replaced an item, neither being nil */
+#define INDEX_HOLE ((Observation)1 << 33)          /* the key is in the array; old or new item is nil */
+#define INDEX_OUTSIDE_ARRAY ((Observation)1 << 34) /* any other key of a table */
+#define INDEX_METAMETHOD ((Observation)1 << 35)    /* a metamethod applied */
+#define INDEX_HAS_METATABLE ((Observation)1 << 36) /* a table with one, unless INDEX_IN_ARRAY */
+
+/* SITE_RECEIVER: the names of a table's shape and class. For any other value, its Kind plus one
+ * stands for the shape. */
+ALWAYS_INLINE Observation observe_receiver(LayoutName shape, LayoutName class_name) {
+    return shape | (Observation)class_name << 32;
+}
+
+/* SITE_CALL: the callee's target, and the number of arguments up to 255. A target is a
+ * Routine.target, TARGET_NATIVE plus a Builtin, or TARGET_OTHER for what is called through __call. */
+enum { TARGET_OTHER = 1, TARGET_NATIVE = 2, TARGET_FIRST_ROUTINE = 256, TARGET_BITS = 56 };
+
+ALWAYS_INLINE Observation observe_call(uint64_t target, int64_t arguments) {
+    return target | (Observation)(arguments < UINT8_MAX ? arguments : UINT8_MAX) << TARGET_BITS;
+}
+
+ALWAYS_INLINE uint64_t observed_target(Observation observation) {
+    return observation & (((Observation)1 << TARGET_BITS) - 1);
+}
+
+ALWAYS_INLINE unsigned observed_arguments(Observation observation) {
+    return (unsigned)(observation >> TARGET_BITS);
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* The heap: size-class blocks with bump allocation. Objects never move.
+ *
+ * Allocation never collects and never runs Lua code. When the nursery is used up it only asks for
+ * a poll (vm_request), and the collection happens there. So C code needs to root a value only
+ * across a call that can run Lua or poll, and compiled code only at its calls and loop polls.
+ * Allocation can raise Lua's memory error.
+ *
+ * Each size class allocates from a run of free cells. Sweeping is finding the next such run in a
+ * block's mark bitmap: dead objects are never touched, so none may own memory outside the heap
+ * unless a registry of its kind is swept for it. */
+#ifndef TVM_VM_GC_HEAP_H
+#define TVM_VM_GC_HEAP_H
+
+#include "vm/object/value.h"
+
+enum {
+    HEAP_GRANULE = 16,
+    /* Up to this size every multiple of the granule is a class, and allocation is inline. */
+    HEAP_INLINE_BYTES = 576,
+    HEAP_INLINE_CLASSES = HEAP_INLINE_BYTES / HEAP_GRANULE + 1,
+};
+
+typedef struct FreeRun {
+    char *cursor, *limit;
+} FreeRun;
+
+typedef struct Heap {
+    FreeRun runs[HEAP_INLINE_CLASSES]; /* indexed by size in granules */
+    struct Space *space;               /* blocks and large objects */
+    struct Collector *collector;
+} Heap;
+
+void heap_open(Vm *vm);
+void heap_close(Vm *vm);
+
+/* Serves any size. Returns memory whose first 8 bytes are a header of `kind`; the rest is junk. */
+void *heap_allocate_slow(Vm *vm, Kind kind, size_t bytes);
+
+/* Bytes in use as of the last collection, plus those allocated since. */
+size_t heap_bytes_in_use(const Vm *vm);
+
+/* Past `bytes`, allocation raises the memory error. Zero lifts the limit. */
+void heap_set_limit(Vm *vm, size_t bytes);
+
+/* Counts memory that an object holds outside the heap toward the next collection. */
+void heap_note_external(Vm *vm, size_t bytes);
+
+#endif

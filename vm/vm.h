@@ -1,0 +1,155 @@
+/* One Lua state. Everything mutable in vm/ hangs off a Vm, so that states can run side by side. */
+#ifndef TVM_VM_VM_H
+#define TVM_VM_VM_H
+
+#include "vm/gc/heap.h"
+#include "vm/object/function.h"
+#include "vm/object/metamethod.h"
+#include "vm/object/table.h"
+
+/* Where a frame stands, or where its callee returns to: see frame.h. */
+typedef uint64_t Link;
+
+typedef struct CloseEntry {
+    const Value *slot;
+    Value value;
+} CloseEntry;
+
+/* What differs from one coroutine to the next. The running one's is in its Vm. */
+typedef struct Execution {
+    /* The innermost frame, valid whenever the runtime or a native is running. */
+    Value *base;
+    Link position; /* zero in a native */
+    Value *top;    /* the first free slot, in a native */
+
+    /* A stack's addresses never change. Below `stack_ready` every slot holds a value that is safe to
+     * mark, however stale; stack_extend moves it up to `stack_end`. */
+    Value *stack_start, *stack_ready, *stack_end;
+
+    /* Below the first address of the native stack, compiled code is not entered and the
+     * interpreter takes over; below the second, a call from C is an error. */
+    uintptr_t native_soft_limit, native_hard_limit;
+
+    int yield_barriers;              /* natives on the stack that cannot be yielded across */
+    struct Protection *protection;   /* the innermost vm_protect */
+    VECTOR(CloseEntry) to_be_closed; /* innermost last */
+} Execution;
+
+/* Reasons for a poll. */
+typedef enum Request {
+    REQUEST_COLLECTION = 1,
+    REQUEST_FINALIZERS = 2,
+    REQUEST_INTERRUPT = 4,
+} Request;
+
+typedef enum Counting { COUNTING_OFF, COUNTING_EXACT, COUNTING_DECIMATED } Counting;
+
+#define WHOLE_FUNCTION UINT32_MAX
+
+/* How vm/ reaches the layers above it. Any may be NULL. None may run Lua code or collect. */
+typedef struct VmCallbacks {
+    /* A countdown ran out: the routine's own at a call (`header` is WHOLE_FUNCTION), or that of the
+     * loop whose first instruction is `header`. Returns the next countdown. */
+    int32_t (*hot)(Vm *vm, Routine *routine, uint32_t header);
+    /* Something that compiled code may have assumed has changed. */
+    void (*assumption_broken)(Vm *vm);
+    /* Marking is over: whatever is unmarked is about to be freed. */
+    void (*marked)(Vm *vm, bool full);
+    void (*routine_freed)(Vm *vm, Routine *routine);
+    /* A chunk was compiled; `main` is its main function. */
+    void (*chunk_loaded)(Vm *vm, Prototype *main);
+    /* The script ends the process with os.exit. */
+    void (*exiting)(Vm *vm);
+} VmCallbacks;
+
+enum { LOOKUP_CACHE_SIZE = 1024 };
+
+/* What a key means for a shape and class: see access.h. */
+typedef struct Lookup {
+    const String *key;
+    uint32_t layout;
+    int32_t location;
+    Value inherited;
+} Lookup;
+
+struct Vm {
+    /* A call whose frame would pass this takes the slow path. It is execution.stack_ready, or NULL
+     * while there are requests, so that one comparison serves both. */
+    Value *volatile call_limit;
+    volatile uint32_t requests;
+    uint32_t native_depth; /* nested calls from C, across coroutines */
+    int64_t result_count;  /* goes with VALUE_MULTIPLE, and counts open values */
+    Execution execution;
+    Heap heap;
+
+    Array *empty_array;
+    const Shape **shapes;     /* by ShapeId */
+    LayoutName *shape_names;  /* by ShapeId */
+    LayoutName *class_names;  /* by ClassId */
+    uint64_t hash_seed;
+    struct ShapeTable *shape_table;
+    struct ClassTable *class_table;
+    struct StringTable *string_table;
+    struct RoutineTable *routine_table;
+    struct StackPool *stack_pool;
+
+    /* Tiers. */
+    Counting counting;      /* what tier 1 does */
+    bool audits_branches;   /* exact counts for the log, in every tier */
+    int32_t first_countdown; /* of a new routine or loop */
+    struct Sampler {
+        int32_t countdown; /* events until the next sample */
+        uint32_t ratio;
+        uint64_t generator;
+    } sampler;
+    uint64_t samples; /* updates of decimated counters */
+    VmCallbacks callbacks;
+    void *compiler; /* the callbacks' own state */
+    void *host;
+
+    bool warnings_on;
+
+    /* Roots. */
+    Coroutine *running, *main_coroutine;
+    Table *globals, *registry;
+    Value error;                        /* the value being raised */
+    String *memory_message;
+    Table *kind_metatables[KIND_COUNT]; /* of the kinds whose values have none of their own */
+    String *kind_names[KIND_COUNT];     /* what type() returns */
+    String *metamethod_names[META_COUNT];
+    String *byte_strings[UINT8_MAX + 1]; /* every string of length 1 */
+    Native *builtins[BUILTIN_COUNT];
+
+    Lookup lookups[LOOKUP_CACHE_SIZE]; /* weak: emptied by every collection */
+};
+
+/* A state with empty globals, that only interprets. library_open fills the globals. */
+Vm *vm_new(void);
+
+/* Closes pending to-be-closed variables and runs all finalizers. */
+void vm_finalize(Vm *vm);
+void vm_free(Vm *vm);
+
+/* Asks for a poll at the next call or back edge. Safe in a signal handler. */
+static inline void vm_request(Vm *vm, Request request) {
+    __atomic_fetch_or(&vm->requests, request, __ATOMIC_RELAXED);
+    vm->call_limit = NULL;
+}
+
+/* Brings call_limit in step with execution.stack_ready and the requests. */
+static inline void vm_update_call_limit(Vm *vm) {
+    vm->call_limit = vm->execution.stack_ready;
+    if (vm->requests)
+        vm->call_limit = NULL;
+}
+
+/* Serves the requests. It may collect, run finalizers and raise an error. */
+void vm_poll(Vm *vm);
+
+/* Makes tier 1 record one event in `ratio`, at gaps drawn from `seed`. */
+void vm_set_sampling(Vm *vm, uint32_t ratio, uint64_t seed);
+
+/* Prints "Lua warning: ..." if warnings are on. */
+void vm_warn(Vm *vm, const char *message);
+
+#endif
