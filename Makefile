@@ -34,3 +34,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+include $(wildcard mk/*.mk)
