@@ -87,6 +87,14 @@ ALWAYS_INLINE int64_t table_length(const Table *table) {
     return table->array->length;
 }
 
+/* The capacity of the array that table_new gives. Even, so that the array fills its cell. */
+static inline uint32_t array_initial_capacity(size_t items) {
+    return (uint32_t)((items + 1) & ~(size_t)1);
+}
+
+/* The shape that table_new gives. */
+const Shape *table_initial_shape(Vm *vm, size_t items, unsigned fields);
+
 /* An empty table with room for `items` in its array and `fields` inline. The array's capacity is
  * part of the table's history, so `items` must never depend on the tier. */
 Table *table_new(Vm *vm, size_t items, unsigned fields);
@@ -114,6 +122,9 @@ void table_set_integer(Vm *vm, Table *table, int64_t key, Value value);
 /* Stores a constructor's items at keys `first` and up, all in the array. The border becomes the
  * last of them that is not nil, so that #{1, nil, 3} is 3. */
 void table_set_list(Vm *vm, Table *table, size_t first, const Value *items, size_t count);
+
+/* For the collector, after it has cleared weak items: moves the border down past nil items. */
+void table_restore_border(Table *table);
 
 /* The entry of short string `key` in a dictionary, even if its value is nil; or NULL. */
 Entry *dictionary_find_field(Dictionary *dictionary, const String *key);
