@@ -1,0 +1,9 @@
+#!/bin/sh
+# Usage: tidy.sh FILE COMPILER-FLAGS...
+# Runs clang-tidy on one file. Prints only on failure, and all at once, so that parallel runs
+# do not interleave.
+file=$1
+shift
+report=$(clang-tidy --quiet "$file" -- "$@" 2>&1) && exit 0
+printf '%s\n' "$report" | grep -v 'warnings\? generated\.$'
+exit 1
