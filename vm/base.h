@@ -9,7 +9,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct Vm Vm;
