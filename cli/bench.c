@@ -1,0 +1,139 @@
+/* The command line of `tvm bench`. */
+#include "cli/bench.h"
+
+#include "cli/bench_plan.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WRONG_USAGE = 2, PROCEED = -1 };
+
+enum {
+    DEFAULT_RUNS = 3, /* the fewest whose median ignores one disturbed run */
+    MOST_RUNS = 100000,
+};
+
+static const char HELP[] =
+    "usage: tvm bench [options] SCRIPT [ARGS]\n"
+    "       tvm bench [options] --suite=FILE\n"
+    "\n"
+    "Times a script in each tier and mode, in interleaved child processes, and checks that\n"
+    "every run succeeds and prints the same. Ratios are to the first row.\n"
+    "\n"
+    "  --runs=N           timed runs of each row (default 3)\n"
+    "  --only=ROWS        just these standard rows, in this order, with commas between:\n"
+    "                     tier0,tier1-dynamic,tier1-random,none,static,dynamic,random\n"
+    "  --peer=COMMAND     add a row, before those, for another Lua engine, such as luajit\n"
+    "  --variant=OPTIONS  add a row, after those, for tvm with these options\n"
+    "  --suite=FILE       several programs, one a line: NAME DIRECTORY SCRIPT [ARGS]\n"
+    "  --status-only      do not compare outputs, for programs that print times\n"
+    "  --no-log           skip the extra, logged run that gives the miss rate\n"
+    "  --json             print the figures as JSON\n"
+    "  --help             print this\n";
+
+typedef struct Request {
+    const char *suite, *only;
+    BenchWords variants;
+    bool json;
+} Request;
+
+static bool parse_runs(const char *text, uint32_t *runs) {
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (*end || number < 1 || number > MOST_RUNS)
+        return bench_complain("--runs takes a number from 1 to %d, not '%s'", MOST_RUNS, text);
+    *runs = (uint32_t)number;
+    return true;
+}
+
+/* Returns PROCEED, leaving optind at the script, or else the exit status. */
+static int parse_options(int argc, char **argv, BenchPlan *plan, Request *request) {
+    static const struct option options[] = {
+        {"runs", required_argument, NULL, 'r'},  {"only", required_argument, NULL, 'o'},
+        {"peer", required_argument, NULL, 'p'},  {"variant", required_argument, NULL, 'v'},
+        {"suite", required_argument, NULL, 's'}, {"status-only", no_argument, NULL, 'x'},
+        {"no-log", no_argument, NULL, 'n'},      {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},        {0},
+    };
+    optind = 0;
+    bool ok = true;
+    for (int word = 1; ok; word = optind) {
+        switch (getopt_long(argc, argv, "+:h", options, NULL)) {
+        case -1: return PROCEED;
+        case 'r': ok = parse_runs(optarg, &plan->runs); break;
+        case 'o': request->only = optarg; break;
+        case 'p': ok = bench_add_peer(plan, optarg); break;
+        case 'v': VECTOR_PUSH(request->variants, optarg); break;
+        case 's': request->suite = optarg; break;
+        case 'x': plan->status_only = true; break;
+        case 'n': plan->no_log = true; break;
+        case 'j': request->json = true; break;
+        case 'h': fputs(HELP, stdout); return EXIT_SUCCESS;
+        case ':': ok = bench_complain("%s needs a value", argv[word]); break;
+        default: ok = bench_complain("unknown option '%s'; see 'tvm bench --help'", argv[word]);
+        }
+    }
+    return WRONG_USAGE;
+}
+
+static bool add_tvm_rows(BenchPlan *plan, const Request *request) {
+    if (!bench_add_standard_rows(plan, request->only))
+        return false;
+    for (uint32_t i = 0; i < request->variants.count; i++)
+        if (!bench_add_variant(plan, request->variants.items[i]))
+            return false;
+    return plan->rows.count > 0 || bench_complain("--only leaves no row to run");
+}
+
+static bool has_one_source(const Request *request, const char *script) {
+    if (request->suite && script)
+        return bench_complain("give a script or --suite, not both");
+    return request->suite || script || bench_complain("no script given; see 'tvm bench --help'");
+}
+
+/* A peer may be unable to run a program, as long as some row can. Nothing else may go wrong. */
+static bool program_passed(const BenchPlan *plan, const BenchProgram *program) {
+    bool ran = false;
+    for (uint32_t row = 0; row < plan->rows.count; row++) {
+        BenchOutcome outcome = program->cells[row].outcome;
+        if (outcome == BENCH_DIFFERS || (outcome == BENCH_FAILED && !plan->rows.items[row].is_peer))
+            return false;
+        ran |= outcome == BENCH_AGREES;
+    }
+    return ran;
+}
+
+static int run(BenchPlan *plan, const Request *request, char **command) {
+    if (!has_one_source(request, command[0]) || !add_tvm_rows(plan, request))
+        return WRONG_USAGE;
+    bool ok = request->suite ? bench_add_suite(plan, request->suite)
+                             : bench_add_program(plan, command[0], NULL, command);
+    if (!ok || !bench_measure(plan))
+        return EXIT_FAILURE;
+
+    if (request->json)
+        bench_print_json(plan);
+    else if (request->suite)
+        bench_print_suite(plan);
+    else
+        bench_print_rows(plan);
+    if (fflush(stdout) != 0)
+        ok = bench_complain("cannot write the report: %s", strerror(errno));
+    for (uint32_t i = 0; i < plan->programs.count; i++)
+        ok &= program_passed(plan, &plan->programs.items[i]);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int bench_main(int argc, char **argv) {
+    BenchPlan plan = {.runs = DEFAULT_RUNS};
+    Request request = {0};
+    int status = parse_options(argc, argv, &plan, &request);
+    if (status == PROCEED)
+        status = run(&plan, &request, argv + optind);
+    free(request.variants.items);
+    bench_release_plan(&plan);
+    return status;
+}
