@@ -35,3 +35,6 @@ clean:
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
 include $(wildcard mk/*.mk)
+
+# The handlers call each other, so those calls must be jumps whatever CFLAGS says.
+$(BUILD)/vm/interpreter/%.o: override CFLAGS += -O2 -foptimize-sibling-calls

@@ -10,29 +10,25 @@
 /* Where a frame stands, or where its callee returns to: see frame.h. */
 typedef uint64_t Link;
 
-typedef struct CloseEntry {
-    const Value *slot;
-    Value value;
-} CloseEntry;
-
 /* What differs from one coroutine to the next. The running one's is in its Vm. */
 typedef struct Execution {
     /* The innermost frame, valid whenever the runtime or a native is running. */
     Value *base;
-    Link position; /* zero in a native */
-    Value *top;    /* the first free slot, in a native */
+    Link position;   /* zero in a native */
+    Value *top;      /* the first free slot, in a native */
+    Value *open_top; /* the same in a Lua function while it holds open values; otherwise NULL */
 
-    /* A stack's addresses never change. Below `stack_ready` every slot holds a value that is safe to
-     * mark, however stale; stack_extend moves it up to `stack_end`. */
+    /* A stack's addresses never change. Below `stack_ready` every slot holds a value that is safe
+     * to mark, however stale; stack_extend moves it up to `stack_end`. */
     Value *stack_start, *stack_ready, *stack_end;
 
     /* Below the first address of the native stack, compiled code is not entered and the
      * interpreter takes over; below the second, a call from C is an error. */
     uintptr_t native_soft_limit, native_hard_limit;
 
-    int yield_barriers;              /* natives on the stack that cannot be yielded across */
-    struct Protection *protection;   /* the innermost vm_protect */
-    VECTOR(CloseEntry) to_be_closed; /* innermost last */
+    int yield_barriers;            /* natives on the stack that cannot be yielded across */
+    struct Protection *protection; /* the innermost vm_protect */
+    VECTOR(Value) to_be_closed;    /* innermost last */
 } Execution;
 
 /* Reasons for a poll. */
@@ -83,9 +79,9 @@ struct Vm {
     Heap heap;
 
     Array *empty_array;
-    const Shape **shapes;     /* by ShapeId */
-    LayoutName *shape_names;  /* by ShapeId */
-    LayoutName *class_names;  /* by ClassId */
+    const Shape **shapes;    /* by ShapeId */
+    LayoutName *shape_names; /* by ShapeId */
+    LayoutName *class_names; /* by ClassId */
     uint64_t hash_seed;
     struct ShapeTable *shape_table;
     struct ClassTable *class_table;
@@ -94,8 +90,8 @@ struct Vm {
     struct StackPool *stack_pool;
 
     /* Tiers. */
-    Counting counting;      /* what tier 1 does */
-    bool audits_branches;   /* exact counts for the log, in every tier */
+    Counting counting;       /* what tier 1 does */
+    bool audits_branches;    /* exact counts for the log, in every tier */
     int32_t first_countdown; /* of a new routine or loop */
     struct Sampler {
         int32_t countdown; /* events until the next sample */
@@ -112,7 +108,7 @@ struct Vm {
     /* Roots. */
     Coroutine *running, *main_coroutine;
     Table *globals, *registry;
-    Value error;                        /* the value being raised */
+    Value error; /* the value being raised */
     String *memory_message;
     Table *kind_metatables[KIND_COUNT]; /* of the kinds whose values have none of their own */
     String *kind_names[KIND_COUNT];     /* what type() returns */
@@ -142,6 +138,9 @@ static inline void vm_update_call_limit(Vm *vm) {
     if (vm->requests)
         vm->call_limit = NULL;
 }
+
+/* Withdraws a request; returns whether it was made. */
+bool vm_take_request(Vm *vm, Request request);
 
 /* Serves the requests. It may collect, run finalizers and raise an error. */
 void vm_poll(Vm *vm);

@@ -53,21 +53,23 @@ struct Closure {
 
 /* The natives that the interpreter or compiler know by heart, with where the library puts them. */
 #define BUILTINS(X)                                                                                \
-    X(ASSERT, "assert") X(ERROR, "error") X(TYPE, "type") X(SELECT, "select") X(NEXT, "next")      \
-    X(PAIRS, "pairs") X(IPAIRS, "ipairs") X(IPAIRS_STEP, "ipairs step") X(PCALL, "pcall")          \
-    X(SETMETATABLE, "setmetatable") X(GETMETATABLE, "getmetatable") X(RAWGET, "rawget")            \
-    X(RAWEQUAL, "rawequal") X(MATH_ABS, "math.abs") X(MATH_CEIL, "math.ceil")                      \
-    X(MATH_FLOOR, "math.floor") X(MATH_MAX, "math.max") X(MATH_MIN, "math.min")                    \
-    X(MATH_SQRT, "math.sqrt") X(MATH_SIN, "math.sin") X(MATH_COS, "math.cos")                      \
-    X(MATH_EXP, "math.exp") X(STRING_BYTE, "string.byte") X(STRING_CHAR, "string.char")            \
-    X(STRING_LEN, "string.len") X(STRING_SUB, "string.sub") X(TABLE_INSERT, "table.insert")
+    X(ASSERT, "assert")                                                                            \
+    X(ERROR, "error") X(TYPE, "type") X(SELECT, "select") X(NEXT, "next") X(PAIRS, "pairs")        \
+        X(IPAIRS, "ipairs") X(IPAIRS_STEP, "ipairs step") X(PCALL, "pcall")                        \
+            X(SETMETATABLE, "setmetatable") X(GETMETATABLE, "getmetatable") X(RAWGET, "rawget")    \
+                X(RAWEQUAL, "rawequal") X(MATH_ABS, "math.abs") X(MATH_CEIL, "math.ceil")          \
+                    X(MATH_FLOOR, "math.floor") X(MATH_MAX, "math.max") X(MATH_MIN, "math.min")    \
+                        X(MATH_SQRT, "math.sqrt") X(MATH_SIN, "math.sin") X(MATH_COS, "math.cos")  \
+                            X(MATH_EXP, "math.exp") X(STRING_BYTE, "string.byte")                  \
+                                X(STRING_CHAR, "string.char") X(STRING_LEN, "string.len")          \
+                                    X(STRING_SUB, "string.sub") X(TABLE_INSERT, "table.insert")
 
 typedef enum Builtin {
     BUILTIN_NONE,
 #define X(name, text) BUILTIN_##name,
     BUILTINS(X)
 #undef X
-    BUILTIN_COUNT
+        BUILTIN_COUNT
 } Builtin;
 
 /* Returns its one result, or what vm_return and its kin return: see call.h. */
@@ -99,6 +101,10 @@ Native *native_new(Vm *vm, NativeFunction *function, unsigned upvalue_count);
 /* A closure of a chunk's main function, with fresh upvalues, the first of them `environment`.
  * Takes over the caller's reference to `prototype`. */
 Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment);
+
+/* A routine's constants are nil, and its children NULL, until they are first needed. */
+void routine_load_constants(Vm *vm, Routine *routine);
+Routine *routine_child(Vm *vm, Routine *routine, uint32_t index);
 
 /* The caller fills in the upvalues. */
 Closure *closure_new(Vm *vm, Routine *routine);

@@ -1,9 +1,9 @@
 /* Calls, from every tier and from C.
  *
  * A call's frame on the value stack is     function, link, argument 1, argument 2, ...
- * and its `base` is the address of argument 1. Interpreted, compiled and native functions all return
- * a single result as their C result. For any other number they return VALUE_MULTIPLE, with the
- * results from base[-2] upward and their number in vm->result_count.
+ * and its `base` is the address of argument 1. Interpreted, compiled and native functions all
+ * return a single result as their C result. For any other number they return VALUE_MULTIPLE, with
+ * the results from base[-2] upward and their number in vm->result_count.
  *
  * A call can collect. Whatever C code still needs afterwards must be in a stack slot below
  * execution.top or reachable from one; a native's arguments are. */
@@ -18,6 +18,8 @@ enum {
     FRAME_HEADER = 2,
     /* A native may use this many slots above its arguments without asking. */
     NATIVE_FREE_SLOTS = 32,
+    /* Of any frame, compiled ones with all that is inlined in them too. */
+    FRAME_SIZE_LIMIT = 2 * PROTOTYPE_SLOT_LIMIT,
     /* As in lua5.4. */
     STACK_SLOT_LIMIT = 1000000,
     NATIVE_DEPTH_LIMIT = 200,
@@ -41,8 +43,8 @@ ALWAYS_INLINE Value *vm_push(Vm *vm, Value value) {
     return vm->execution.top++;
 }
 
-/* `return vm_return(...)` returns `count` values, for which there must be room. They may be anywhere,
- * also in the native's own slots. */
+/* `return vm_return(...)` returns `count` values, for which there must be room. They may be
+ * anywhere, also in the native's own slots. */
 ALWAYS_INLINE Value vm_return(Vm *vm, const Value *values, size_t count) {
     if (count == 1)
         return values[0];
@@ -78,5 +80,6 @@ int64_t call_resolve(Vm *vm, Value *base, int64_t count);
 
 /* Makes the slots below `end` usable, or raises "stack overflow". */
 void stack_extend(Vm *vm, const Value *end);
+bool stack_try_extend(Vm *vm, const Value *end);
 
 #endif

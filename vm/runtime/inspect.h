@@ -13,13 +13,13 @@ typedef struct Activation {
     Value *base;
 
     /* The walk's own state. */
-    const Value *stack_start;
     Value *physical_base;
     Link position;
     int inline_depth;
 } Activation;
 
-/* Level 0 of an execution (see coroutine_execution), and then each caller. False if there is none. */
+/* Level 0 of an execution (see coroutine_execution), and then each caller. False if there is none.
+ */
 bool activation_first(const Execution *execution, Activation *activation);
 bool activation_next(Activation *activation);
 bool activation_at(const Execution *execution, int64_t level, Activation *activation);
@@ -31,6 +31,9 @@ int activation_line(const Activation *activation);
  * "constant", "metamethod" or "for iterator" and sets `*name`; or NULL. */
 const char *activation_name(const Vm *vm, const Activation *activation, const char **name);
 
+/* The same for whatever the Lua function `caller` is calling. */
+const char *activation_callee_name(const Vm *vm, const Activation *caller, const char **name);
+
 /* Local `number` as debug.getlocal counts them: returns its name, or NULL. */
 const char *activation_get_local(const Activation *activation, int number, Value *value);
 const char *activation_set_local(Vm *vm, const Activation *activation, int number, Value value);
@@ -41,6 +44,9 @@ String *vm_where(Vm *vm, int64_t level);
 /* For the collector: marks what the frames of an execution hold. Its value stack may be a copy,
  * `displacement` bytes from the addresses in `execution`, that ends at execution_top. */
 void execution_trace(Vm *vm, Execution *execution, ptrdiff_t displacement);
+
+/* The end of the slots that the frames may touch without another check. */
+Value *execution_extent(const Execution *execution);
 
 /* The first slot that no frame uses. */
 Value *execution_top(const Execution *execution);

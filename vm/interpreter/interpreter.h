@@ -1,0 +1,85 @@
+/* The interpreter: tiers 0 and 1.
+ *
+ * At a function's first call its stack bytecode is quickened into steps. The stack's depth is known
+ * at every instruction, so a step names its slots directly, and one step stands for an operation
+ * with the pushes of locals and constants before it and the store or branch after it. A call from
+ * one interpreted function to another uses no native stack. */
+#ifndef TVM_VM_INTERPRETER_INTERPRETER_H
+#define TVM_VM_INTERPRETER_INTERPRETER_H
+
+#include "vm/bytecode/feedback.h"
+#include "vm/runtime/compiled.h"
+#include "vm/runtime/constructor.h"
+
+/* The hotness of the loop that starts at instruction `header`, and its native code if it has any.
+ * That code is entered at a back edge with the frame as it stands. When it leaves the loop, it
+ * returns with vm->execution at the step to go on from. */
+typedef struct Loop {
+    int32_t countdown;
+    uint32_t header;
+    const CompiledCode *code;
+} Loop;
+
+/* What a step does with the results of a call. */
+typedef enum Wanted { WANTED_ONE_AT_MOST, WANTED_SEVERAL, WANTED_ALL } Wanted;
+
+typedef struct Step {
+    uint16_t handler;
+    uint16_t a, b, c;     /* usually slots: a = b OP c */
+    uint16_t callee_base; /* where a call made by this step has its base */
+    uint8_t wanted;
+    uint8_t detail;
+    union {
+        int32_t jump; /* in bytes */
+        struct {
+            ShapeId shape;
+            int16_t location;
+        } cache;
+        uint32_t index;
+    };
+    union {
+        Value constant;
+        String *key;
+        Loop *loop;
+    };
+    Feedback *feedback; /* in tier 1 */
+} Step;
+
+typedef struct Quickened {
+    uint32_t step_count, loop_count;
+    uint32_t *pc_of;           /* by step: the instruction whose work it does */
+    uint32_t *step_of;         /* by pc: the first step that is not yet done there */
+    Loop *loops;               /* by rising header */
+    Constructor *constructors; /* by template */
+} Quickened;
+
+/* A routine's entry while it is interpreted. */
+RoutineEntry interpreter_enter;
+
+/* Runs from where vm->execution stands until the frame at `outermost` returns. */
+Value interpreter_resume(Vm *vm, Value *outermost);
+
+/* Makes vm->execution stand before instruction `pc` of the frame at `base`, all of whose slots are
+ * filled in. */
+void interpreter_stand_at(Vm *vm, Value *base, uint32_t pc);
+
+/* The link of a call made by instruction `pc`. */
+Link interpreter_link(const Routine *routine, uint32_t pc);
+
+/* Makes the steps, unless they exist; frees them. */
+void routine_quicken(Vm *vm, Routine *routine);
+void routine_free_steps(Routine *routine);
+
+/* Moves a quickened routine to tier 1, at once, also in the frames that it has. */
+void routine_start_profiling(Vm *vm, Routine *routine);
+
+/* Sets the code that calls of the routine run; NULL gives them back to the interpreter. */
+void routine_set_code(Routine *routine, const CompiledCode *code);
+
+Loop *routine_loop(const Routine *routine, uint32_t header);
+
+static inline uint32_t routine_pc(const Routine *routine, const Step *step) {
+    return routine->details->pc_of[step - routine->steps];
+}
+
+#endif

@@ -1,0 +1,149 @@
+/* Handlers for loops, and for the to-be-closed variables that generic loops have. In each, `b` is
+ * the first of the loop's hidden slots. */
+#include "vm/runtime/loops.h"
+#include "vm/interpreter/record.h"
+#include "vm/runtime/error.h"
+#include "vm/runtime/operators.h"
+
+Value take_back_edge_slowly(Vm *vm, Value *base, Step *step) {
+    Loop *loop = step->loop;
+    stand_at(vm, base, step);
+    if (vm->requests)
+        vm_poll(vm);
+    if (loop->countdown <= 0 && !loop->code)
+        loop->countdown = vm->callbacks.hot
+                              ? vm->callbacks.hot(vm, frame_routine(base), loop->header)
+                              : INT32_MAX;
+    const CompiledCode *code = loop->code;
+    if (!code)
+        return run(vm, base, step_target(step));
+    loop->countdown = 0;
+    if (!native_stack_has_room(vm) || !stack_try_extend(vm, base + code->frame_size))
+        return run(vm, base, step_target(step));
+    code->entry(vm, base, 0, code->links);
+    return run(vm, vm->execution.base, link_pointer(vm->execution.position));
+}
+
+HANDLER(loop) {
+    return take_back_edge(vm, base, step);
+}
+
+HANDLER(for_prepare) {
+    Value *slots = base + step->b;
+    Observation seen =
+        observe_types(KINDS(value_kind(slots[FOR_INDEX])) | KINDS(value_kind(slots[FOR_STEP])),
+                      KINDS(value_kind(slots[FOR_LIMIT])));
+    if (!try_record(vm, step, recording, seen))
+        return record_and_redo(vm, base, step, seen);
+    if (UNLIKELY(!value_is_small(slots[FOR_INDEX] & slots[FOR_LIMIT] & slots[FOR_STEP]) ||
+                 slots[FOR_STEP] == VALUE_SMALL_ZERO)) {
+        stand_at(vm, base, step);
+        operator_for_prepare(vm, slots);
+    }
+    return run_next(vm, base, step);
+}
+
+HANDLER(for_enter) {
+    Value *slots = base + step->b;
+    slots[FOR_VARIABLE] = slots[FOR_INDEX];
+    return branch(vm, base, step, recording, 0,
+                  !for_runs(slots[FOR_INDEX], slots[FOR_LIMIT], slots[FOR_STEP]));
+}
+
+ALWAYS_INLINE Value repeat_with(Vm *vm, Value *base, Step *step, Recording recording, Value index) {
+    base[step->b + FOR_INDEX] = index;
+    base[step->b + FOR_VARIABLE] = index;
+    if (!try_record_branch(vm, step, recording, 0, true))
+        return record_and_branch(vm, base, step, true);
+    return take_back_edge(vm, base, step);
+}
+
+OUT_OF_LINE Value for_loop_in_general(Vm *vm, Value *base, Step *step) {
+    const Value *slots = base + step->b;
+    Recording recording = (Recording)(step->handler / STEP_KIND_COUNT);
+    Value index = for_advance(vm, slots[FOR_INDEX], slots[FOR_LIMIT], slots[FOR_STEP]);
+    return index == VALUE_NIL ? branch(vm, base, step, recording, 0, false)
+                              : repeat_with(vm, base, step, recording, index);
+}
+
+HANDLER(for_loop) {
+    const Value *slots = base + step->b;
+    if (UNLIKELY(!value_is_small(slots[FOR_INDEX] & slots[FOR_LIMIT] & slots[FOR_STEP])))
+        return for_loop_in_general(vm, base, step);
+    int64_t increment = value_as_small(slots[FOR_STEP]);
+    int64_t index = value_as_small(slots[FOR_INDEX]) + increment;
+    int64_t limit = value_as_small(slots[FOR_LIMIT]);
+    if (LIKELY(increment > 0) ? index > limit : index < limit)
+        return branch(vm, base, step, recording, 0, false);
+    return repeat_with(vm, base, step, recording, value_from_small(index));
+}
+
+HANDLER(iterate_prepare) {
+    Value *slots = base + step->b;
+    slots[ITERATE_POSITION] =
+        iterate_start(slots[ITERATE_FUNCTION], slots[ITERATE_STATE], slots[ITERATE_CONTROL]);
+    return run_next(vm, base, step);
+}
+
+HANDLER(iterate_test) {
+    Value *slots = base + step->b;
+    slots[ITERATE_CONTROL] = slots[ITERATE_VARIABLES];
+    return branch(vm, base, step, recording, 0, slots[ITERATE_VARIABLES] == VALUE_NIL);
+}
+
+OUT_OF_LINE Value iterate_by_position(Vm *vm, Value *base, Step *step) {
+    Value *slots = base + step->b;
+    slots[ITERATE_POSITION] = iterate_next(vm, value_as_table(slots[ITERATE_STATE]),
+                                           slots[ITERATE_POSITION], slots + ITERATE_VARIABLES);
+    for (unsigned i = 2; i < step->c; i++)
+        slots[ITERATE_VARIABLES + i] = VALUE_NIL;
+    return run_next(vm, base, step);
+}
+
+/* `c` is the number of variables. */
+HANDLER(iterate_call) {
+    Value *slots = base + step->b;
+    if (!try_record(vm, step, recording, observe_callee(slots[ITERATE_FUNCTION], 2)))
+        return record_and_redo(vm, base, step, observe_callee(slots[ITERATE_FUNCTION], 2));
+
+    Value position = slots[ITERATE_POSITION];
+    if (position != ITERATE_BY_CALL) {
+        Value last = position == ITERATE_BY_INDEX ? slots[ITERATE_CONTROL] : position;
+        const Array *array = value_as_table(slots[ITERATE_STATE])->array;
+        uint64_t index = (uint64_t)value_as_small(last);
+        if (index < array->capacity && array->items[index] != VALUE_NIL && step->c <= 2) {
+            slots[ITERATE_VARIABLES] = last + 1;
+            slots[ITERATE_VARIABLES + 1] = array->items[index];
+            slots[ITERATE_POSITION] += position != ITERATE_BY_INDEX;
+            return handle_iterate_test(vm, base, step + 1, recording);
+        }
+        if (position != ITERATE_BY_INDEX)
+            return iterate_by_position(vm, base, step);
+    }
+    Value *callee = base + step->callee_base;
+    callee[FRAME_FUNCTION] = slots[ITERATE_FUNCTION];
+    callee[FRAME_LINK] = link_make(LINK_INTERPRETED, (uintptr_t)step);
+    callee[0] = slots[ITERATE_STATE];
+    callee[1] = slots[ITERATE_CONTROL];
+    return call_any(vm, callee, 2);
+}
+
+HANDLER(mark_close) {
+    Value value = base[step->b];
+    if (!try_record(vm, step, recording, observe_values(value, value)))
+        return record_and_redo(vm, base, step, observe_values(value, value));
+    if (value_is_truthy(value)) {
+        stand_at(vm, base, step);
+        close_register(vm, value);
+    }
+    return run_next(vm, base, step);
+}
+
+/* `detail` tells whether there are open values to keep. */
+HANDLER(close) {
+    if (value_is_truthy(base[step->b])) {
+        stand_at(vm, base, step);
+        close_innermost(vm, step->detail ? vm->result_count : 0);
+    }
+    return run_next(vm, base, step);
+}

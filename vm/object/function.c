@@ -1,0 +1,187 @@
+#include "vm/object/function.h"
+
+#include "vm/gc/collector.h"
+#include "vm/interpreter/interpreter.h"
+
+#include <stdlib.h>
+
+/* Routines own memory outside the heap, so they are listed for the collector to sweep. */
+struct RoutineTable {
+    VECTOR(Routine *) all;  /* oldest first */
+    uint32_t old_count;     /* how many of them the last collection kept */
+    VECTOR(Routine *) sole; /* those that got their sole closure since then */
+};
+
+void routines_open(Vm *vm) {
+    vm->routine_table = memory_zeroed(1, sizeof *vm->routine_table);
+}
+
+static void routine_free(Vm *vm, Routine *routine) {
+    if (routine->compiler_state && vm->callbacks.routine_freed)
+        vm->callbacks.routine_freed(vm, routine);
+    routine_free_steps(routine);
+    prototype_release(routine->prototype);
+}
+
+void routines_close(Vm *vm) {
+    struct RoutineTable *table = vm->routine_table;
+    for (uint32_t i = 0; i < table->all.count; i++)
+        routine_free(vm, table->all.items[i]);
+    free(table->all.items);
+    free(table->sole.items);
+    free(table);
+}
+
+static void forget_dead_closure(const Vm *vm, Routine *routine) {
+    if (routine->sole_closure && !gc_is_marked(vm, &routine->sole_closure->header)) {
+        routine->sole_closure = NULL;
+        routine->header.flags |= ROUTINE_MANY_CLOSURES;
+    }
+}
+
+void routines_sweep(Vm *vm, bool full) {
+    struct RoutineTable *table = vm->routine_table;
+    for (uint32_t i = 0; i < table->sole.count; i++)
+        forget_dead_closure(vm, table->sole.items[i]);
+    table->sole.count = 0;
+
+    uint32_t kept = full ? 0 : table->old_count;
+    for (uint32_t i = kept; i < table->all.count; i++) {
+        Routine *routine = table->all.items[i];
+        if (gc_is_marked(vm, &routine->header)) {
+            forget_dead_closure(vm, routine);
+            table->all.items[kept++] = routine;
+        } else {
+            routine_free(vm, routine);
+        }
+    }
+    table->all.count = table->old_count = kept;
+}
+
+void routine_trace(Vm *vm, const Routine *routine) {
+    const Prototype *prototype = routine->prototype;
+    for (uint32_t i = 0; i < prototype->constant_count; i++)
+        gc_mark(vm, routine->constants[i]);
+    for (uint32_t i = 0; i < prototype->child_count; i++)
+        gc_mark(vm, value_from_object(routine->children[i]));
+}
+
+Routine *routine_find(const Vm *vm, uint64_t target) {
+    /* The newest, if the same code was loaded more than once. */
+    const struct RoutineTable *table = vm->routine_table;
+    for (uint32_t i = table->all.count; i-- > 0;)
+        if (table->all.items[i]->target == target)
+            return table->all.items[i];
+    return NULL;
+}
+
+static Routine *routine_new(Vm *vm, Prototype *prototype) {
+    size_t constant_bytes = prototype->constant_count * sizeof(Value);
+    size_t bytes = sizeof(Routine) + constant_bytes + prototype->child_count * sizeof(Routine *);
+    Routine *routine = gc_allocate(vm, KIND_ROUTINE, bytes);
+    memset((char *)routine + sizeof(Object), 0, bytes - sizeof(Object));
+    routine->entry = interpreter_enter;
+    routine->frame_size = prototype->frame_size + NATIVE_FREE_SLOTS;
+    routine->parameter_count = prototype->parameter_count;
+    routine->upvalue_count = (uint16_t)prototype->upvalue_count;
+    routine->is_vararg = prototype->is_vararg;
+    routine->target = observed_target(prototype->identity) | TARGET_FIRST_ROUTINE;
+    routine->prototype = prototype;
+    routine->children = (Routine **)((char *)routine->constants + constant_bytes);
+    prototype_retain(prototype);
+    VECTOR_PUSH(vm->routine_table->all, routine);
+    return routine;
+}
+
+static Value constant_value(Vm *vm, const Constant *constant) {
+    switch (constant->kind) {
+    case CONSTANT_INTEGER: return value_from_integer(vm, constant->integer);
+    case CONSTANT_FLOAT: return value_from_foreign_float(constant->number);
+    default: return value_from_object(string_new(vm, constant->bytes, constant->length));
+    }
+}
+
+void routine_load_constants(Vm *vm, Routine *routine) {
+    const Prototype *prototype = routine->prototype;
+    for (uint32_t i = 0; i < prototype->constant_count; i++) {
+        routine->constants[i] = constant_value(vm, &prototype->constants[i]);
+        gc_barrier(vm, &routine->header, routine->constants[i]);
+    }
+}
+
+Routine *routine_child(Vm *vm, Routine *routine, uint32_t index) {
+    if (UNLIKELY(!routine->children[index])) {
+        routine->children[index] = routine_new(vm, routine->prototype->children[index]);
+        gc_barrier(vm, &routine->header, value_from_object(routine->children[index]));
+    }
+    return routine->children[index];
+}
+
+static void break_assumption(Vm *vm) {
+    if (vm->callbacks.assumption_broken)
+        vm->callbacks.assumption_broken(vm);
+}
+
+static void give_up_sole_closure(Vm *vm, Routine *routine) {
+    bool was_assumed = routine->header.flags & ROUTINE_SOLE_ASSUMED;
+    routine->sole_closure = NULL;
+    routine->header.flags = (routine->header.flags & ~ROUTINE_SOLE_ASSUMED) | ROUTINE_MANY_CLOSURES;
+    if (was_assumed)
+        break_assumption(vm);
+}
+
+Closure *closure_new(Vm *vm, Routine *routine) {
+    Closure *closure =
+        gc_allocate(vm, KIND_CLOSURE, sizeof(Closure) + routine->upvalue_count * sizeof(Cell *));
+    closure->routine = routine;
+    if (LIKELY(routine->header.flags & ROUTINE_MANY_CLOSURES))
+        return closure;
+    if (routine->sole_closure) {
+        give_up_sole_closure(vm, routine);
+    } else {
+        routine->sole_closure = closure;
+        VECTOR_PUSH(vm->routine_table->sole, routine);
+    }
+    return closure;
+}
+
+Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment) {
+    Routine *routine = routine_new(vm, prototype);
+    prototype_release(prototype);
+    heap_note_external(vm, sizeof(Prototype) + prototype->length * sizeof(Step));
+    Closure *closure = closure_new(vm, routine);
+    for (unsigned i = 0; i < routine->upvalue_count; i++)
+        closure->upvalues[i] = cell_new(vm, i == 0 ? environment : VALUE_NIL);
+    return closure;
+}
+
+void closure_replace_upvalue(Vm *vm, Closure *closure, unsigned index, Cell *cell) {
+    closure->upvalues[index] = cell;
+    gc_barrier(vm, &closure->header, value_from_object(cell));
+    break_assumption(vm);
+}
+
+Cell *cell_new(Vm *vm, Value value) {
+    Cell *cell = gc_allocate(vm, KIND_CELL, sizeof *cell);
+    cell->value = value;
+    return cell;
+}
+
+void cell_changed(Vm *vm, Cell *cell) {
+    if (cell->header.barrier & BARRIER_OLD)
+        gc_remember(vm, &cell->header);
+    if (cell->header.barrier & BARRIER_ASSUMED) {
+        cell->header.barrier &= ~BARRIER_ASSUMED;
+        cell->header.flags |= CELL_VOLATILE;
+        break_assumption(vm);
+    }
+}
+
+Native *native_new(Vm *vm, NativeFunction *function, unsigned upvalue_count) {
+    Native *native = gc_allocate(vm, KIND_NATIVE, sizeof *native + upvalue_count * sizeof(Value));
+    native->function = function;
+    native->builtin = BUILTIN_NONE;
+    native->upvalue_count = (uint16_t)upvalue_count;
+    memset(native->upvalues, 0, upvalue_count * sizeof(Value));
+    return native;
+}
