@@ -1,0 +1,106 @@
+#!/bin/bash
+# Usage: test.sh TVM [TEST...]
+# Runs tests from the repository's root, on every core, and ends with "N passed, N failed".
+# A TEST is one of:
+#   tests/lua/.../NAME.lua   a self-checking script: it must succeed and keep stderr empty
+#   any other NAME.lua       a workload: at size 1 it must also print what lua5.4 prints
+#   anything else            a Criterion binary
+set -u
+
+readonly SCRIPT_SECONDS=${TEST_TIMEOUT:-120} CRITERION_SECONDS=600 QUOTED_LINES=25
+readonly MODES=(none static dynamic random)
+# High enough that a library's cold code stays interpreted, and its run stays short.
+readonly WORKLOAD_COMPILE_AFTER=2000
+
+# The option sets for a test, one a line.
+configurations() {
+    local file=$1
+    echo --max-tier=0
+    if [[ $file != tests/lua/* ]]; then
+        printf -- "--profile=%s --compile-after=$WORKLOAD_COMPILE_AFTER\n" "${MODES[@]}"
+        return
+    fi
+    printf -- '--max-tier=1 --profile=%s\n' dynamic random
+    printf -- '--profile=%s --compile-after=2\n' "${MODES[@]}"
+    echo # the default options
+    echo --profile=static --compile-immediately
+    # A script that allocates much says "-- no gc-stress: WHY" in its first five lines.
+    head -n 5 "$file" | grep -qiE -- '--.*(no|skip).gc.stress' || echo --max-tier=0 --gc-stress
+}
+
+# Says on stdout what is wrong with a run, if anything. Its files go in `folder`.
+find_fault() {
+    local folder=$1 file=$2 size=()
+    shift 2
+    [[ $file == tests/lua/* ]] || size=(1)
+    timeout --foreground -k 5 "$SCRIPT_SECONDS" "$TVM" "$@" "$file" "${size[@]}" \
+        </dev/null >"$folder/output" 2>"$folder/errors"
+    local status=$?
+    if ((status == 124)); then
+        echo "still running after $SCRIPT_SECONDS s"
+    elif ((status != 0)); then
+        echo "exit status $status"
+    elif [[ -s $folder/errors ]]; then
+        echo "wrote to stderr"
+    elif [[ $file != tests/lua/* ]]; then
+        lua5.4 "$file" "${size[@]}" 2>&1 | diff --label lua5.4 --label tvm -u - "$folder/output"
+    fi
+    cat "$folder/errors"
+}
+
+# Arguments: the file, then tvm's options.
+run_script() {
+    local folder fault
+    folder=$(mktemp -d "$scratch/run-XXXXXX")
+    fault=$(find_fault "$folder" "$@" 2>&1 | head -n "$QUOTED_LINES")
+    if [[ -z $fault ]]; then
+        echo "ok" >>"$scratch/results"
+    else
+        echo "not ok" >>"$scratch/results"
+        printf 'FAILED: tvm %s %s\n    %s\n' "${*:2}" "$1" "${fault//$'\n'/$'\n'    }"
+    fi
+    rm -r "$folder"
+}
+
+run_criterion() {
+    timeout --foreground "$CRITERION_SECONDS" "$1" --tap="$scratch/tap" </dev/null
+    local status=$?
+    grep -sE '^(not )?ok' "$scratch/tap" | grep -v '# SKIP' >>"$scratch/results"
+    if ((status != 0)) && ! grep -qs '^not ok' "$scratch/tap"; then
+        echo "FAILED: $1 ended with status $status"
+        echo "not ok" >>"$scratch/results"
+    fi
+    rm -f "$scratch/tap"
+}
+
+if (($# < 2)); then
+    echo "usage: test.sh TVM TEST..." >&2
+    exit 2
+fi
+TVM=$(realpath -e "$1") || exit 1
+shift
+export TVM LUA_PATH='tests/lua/?.lua;;'
+unset LUA_INIT LUA_INIT_5_4 LUA_PATH_5_4
+scratch=$(mktemp -d) || exit 1
+trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
+: >"$scratch/results"
+
+cores=$(nproc)
+running=0
+for test in "$@"; do
+    if [[ $test != *.lua ]]; then
+        run_criterion "$test"
+        continue
+    fi
+    mapfile -t option_sets < <(configurations "$test")
+    for options in "${option_sets[@]}"; do
+        ((running++ < cores)) || wait -n
+        # shellcheck disable=SC2086 # one argument for each option
+        run_script "$test" $options &
+    done
+done
+wait
+
+failed=$(grep -c '^not ok' "$scratch/results")
+echo "$(grep -c '^ok' "$scratch/results") passed, $failed failed"
+((failed == 0))
