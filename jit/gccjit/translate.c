@@ -1,0 +1,225 @@
+/* Statements, variables and blocks.
+ *
+ * A declared variable costs GCC more than a nested expression, so a value that is used only once is
+ * held back, in the hope that it can be built into the statement that uses it. Whatever is still
+ * held is assigned before the next statement that is not held itself. Nothing therefore moves
+ * across an assignment, a store, a call or the end of a block. */
+#include "jit/gccjit/translate.h"
+
+#include "jit/gccjit/expression.h"
+#include "jit/gccjit/verify.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    HELD_LIMIT = 32, /* bounds the depth of an expression, on which GCC recurses */
+    NAME_BYTES = 16,
+};
+
+typedef struct Variable {
+    uint32_t use_count, assignment_count;
+    gcc_jit_lvalue *local;    /* NULL until needed */
+    gcc_jit_rvalue *constant; /* likewise */
+    gcc_jit_rvalue *held;
+} Variable;
+
+typedef struct Translator {
+    gcc_jit_context *context;
+    const LowFunction *source;
+    gcc_jit_function *function;
+    Variable *variables;
+    gcc_jit_block **blocks; /* each NULL until needed */
+    gcc_jit_block *block;
+    LowVariableId held[HELD_LIMIT];
+    unsigned held_count;
+    LowVariableId arguments[LOW_ARGUMENT_LIMIT];
+    int argument_count;
+} Translator;
+
+static LowType type_of(const Translator *translator, LowVariableId id) {
+    return translator->source->variables.items[id].type;
+}
+
+static gcc_jit_block *block_at(Translator *translator, uint32_t number) {
+    if (!translator->blocks[number])
+        translator->blocks[number] = gcc_jit_function_new_block(translator->function, NULL);
+    return translator->blocks[number];
+}
+
+static gcc_jit_lvalue *local_of(Translator *translator, LowVariableId id) {
+    Variable *variable = &translator->variables[id];
+    if (!variable->local) {
+        char name[NAME_BYTES];
+        snprintf(name, sizeof name, "v%u", id);
+        gcc_jit_type *type = expression_type(translator->context, type_of(translator, id));
+        variable->local = gcc_jit_function_new_local(translator->function, NULL, type, name);
+    }
+    return variable->local;
+}
+
+static gcc_jit_rvalue *use(Translator *translator, LowVariableId id) {
+    Variable *variable = &translator->variables[id];
+    const LowVariable *source = &translator->source->variables.items[id];
+    if (source->is_constant) {
+        if (!variable->constant)
+            variable->constant = expression_constant(translator->context, source);
+        return variable->constant;
+    }
+    gcc_jit_rvalue *held = variable->held;
+    variable->held = NULL;
+    return held ? held : gcc_jit_lvalue_as_rvalue(local_of(translator, id));
+}
+
+/* Call it after using a statement's operands and before adding the statement. */
+static void release_held(Translator *translator) {
+    for (unsigned i = 0; i < translator->held_count; i++) {
+        LowVariableId id = translator->held[i];
+        if (translator->variables[id].held)
+            gcc_jit_block_add_assignment(translator->block, NULL, local_of(translator, id),
+                                         use(translator, id));
+    }
+    translator->held_count = 0;
+}
+
+static void assign(Translator *translator, gcc_jit_lvalue *place, gcc_jit_rvalue *value) {
+    release_held(translator);
+    gcc_jit_block_add_assignment(translator->block, NULL, place, value);
+}
+
+static void translate_value(Translator *translator, const LowStatement *statement) {
+    Roles roles = verify_roles(statement->operation);
+    gcc_jit_rvalue *a = roles.a == ROLE_VARIABLE ? use(translator, statement->a) : NULL;
+    gcc_jit_rvalue *b = roles.b == ROLE_VARIABLE ? use(translator, statement->b) : NULL;
+    gcc_jit_rvalue *value = expression_compute(translator->context, statement,
+                                               type_of(translator, statement->target), a, b);
+    Variable *target = &translator->variables[statement->target];
+    if (target->use_count == 1 && target->assignment_count == 1 &&
+        statement->operation != LOW_LOAD_VOLATILE && translator->held_count < HELD_LIMIT) {
+        target->held = value;
+        translator->held[translator->held_count++] = statement->target;
+    } else {
+        assign(translator, local_of(translator, statement->target), value);
+    }
+}
+
+static void translate_store(Translator *translator, const LowStatement *statement) {
+    gcc_jit_lvalue *place =
+        expression_memory(translator->context, statement, type_of(translator, statement->b),
+                          use(translator, statement->a));
+    gcc_jit_type *type = gcc_jit_rvalue_get_type(gcc_jit_lvalue_as_rvalue(place));
+    gcc_jit_rvalue *value = use(translator, statement->b);
+    if (gcc_jit_rvalue_get_type(value) != type)
+        value = gcc_jit_context_new_cast(translator->context, NULL, value, type);
+    assign(translator, place, value);
+}
+
+/* Takes the arguments gathered so far. */
+static gcc_jit_rvalue *call(Translator *translator, LowVariableId callee, LowType result) {
+    gcc_jit_context *context = translator->context;
+    gcc_jit_rvalue *arguments[LOW_ARGUMENT_LIMIT];
+    gcc_jit_type *types[LOW_ARGUMENT_LIMIT];
+    int count = translator->argument_count;
+    translator->argument_count = 0;
+    for (int i = 0; i < count; i++) {
+        arguments[i] = use(translator, translator->arguments[i]);
+        types[i] = expression_type(context, type_of(translator, translator->arguments[i]));
+    }
+    if (callee == LOW_NO_VARIABLE)
+        return gcc_jit_context_new_call(context, NULL, translator->function, count, arguments);
+    gcc_jit_type *signature = gcc_jit_context_new_function_ptr_type(
+        context, NULL, expression_type(context, result), count, types, false);
+    gcc_jit_rvalue *pointer =
+        gcc_jit_context_new_bitcast(context, NULL, use(translator, callee), signature);
+    return gcc_jit_context_new_call_through_ptr(context, NULL, pointer, count, arguments);
+}
+
+static void translate_call(Translator *translator, const LowStatement *statement) {
+    if (statement->target == LOW_NO_VARIABLE) {
+        gcc_jit_rvalue *dropped = call(translator, statement->a, LOW_WORD);
+        release_held(translator);
+        gcc_jit_block_add_eval(translator->block, NULL, dropped);
+    } else {
+        assign(translator, local_of(translator, statement->target),
+               call(translator, statement->a, type_of(translator, statement->target)));
+    }
+}
+
+static void translate_branch(Translator *translator, const LowStatement *statement) {
+    gcc_jit_rvalue *condition = expression_expect(
+        translator->context, use(translator, statement->a), statement->probability);
+    release_held(translator);
+    gcc_jit_block_end_with_conditional(translator->block, NULL, condition,
+                                       block_at(translator, statement->b),
+                                       block_at(translator, statement->target));
+}
+
+static void end_with_return(Translator *translator, gcc_jit_rvalue *result) {
+    release_held(translator);
+    gcc_jit_block_end_with_return(translator->block, NULL, result);
+}
+
+static void translate_tail_call(Translator *translator, const LowStatement *statement) {
+    gcc_jit_rvalue *result = call(translator, statement->a, LOW_WORD);
+    gcc_jit_rvalue_set_bool_require_tail_call(result, true);
+    end_with_return(translator, result);
+}
+
+static void translate_statement(Translator *translator, const LowStatement *statement) {
+    switch (statement->operation) {
+    case LOW_STORE: translate_store(translator, statement); break;
+    case LOW_ARGUMENT: translator->arguments[translator->argument_count++] = statement->a; break;
+    case LOW_CALL: translate_call(translator, statement); break;
+    case LOW_LABEL: translator->block = block_at(translator, statement->a); break;
+    case LOW_JUMP:
+        release_held(translator);
+        gcc_jit_block_end_with_jump(translator->block, NULL, block_at(translator, statement->a));
+        break;
+    case LOW_BRANCH: translate_branch(translator, statement); break;
+    case LOW_RETURN: end_with_return(translator, use(translator, statement->a)); break;
+    case LOW_TAIL_CALL: translate_tail_call(translator, statement); break;
+    default: translate_value(translator, statement); break;
+    }
+}
+
+static void count_uses(Translator *translator) {
+    for (uint32_t i = 0; i < translator->source->statements.count; i++) {
+        const LowStatement *statement = &translator->source->statements.items[i];
+        Roles roles = verify_roles(statement->operation);
+        if (role_names_variable(roles.target, statement->target))
+            translator->variables[statement->target].assignment_count++;
+        if (role_names_variable(roles.a, statement->a))
+            translator->variables[statement->a].use_count++;
+        if (role_names_variable(roles.b, statement->b))
+            translator->variables[statement->b].use_count++;
+    }
+}
+
+static void declare_function(Translator *translator) {
+    static const char *const NAMES[LOW_PARAMETER_COUNT] = {"v0", "v1", "v2", "v3"};
+    gcc_jit_type *word = expression_type(translator->context, LOW_WORD);
+    gcc_jit_param *parameters[LOW_PARAMETER_COUNT];
+    for (int i = 0; i < LOW_PARAMETER_COUNT; i++) {
+        parameters[i] = gcc_jit_context_new_param(translator->context, NULL, word, NAMES[i]);
+        translator->variables[i].local = gcc_jit_param_as_lvalue(parameters[i]);
+        translator->variables[i].assignment_count = 1;
+    }
+    translator->function = gcc_jit_context_new_function(
+        translator->context, NULL, GCC_JIT_FUNCTION_EXPORTED, word, translator->source->name,
+        LOW_PARAMETER_COUNT, parameters, false);
+}
+
+void translate_function(gcc_jit_context *context, const LowFunction *source) {
+    Translator translator = {
+        .context = context,
+        .source = source,
+        .variables = memory_zeroed(source->variables.count, sizeof(Variable)),
+        .blocks = memory_zeroed(source->block_count, sizeof(gcc_jit_block *)),
+    };
+    declare_function(&translator);
+    count_uses(&translator);
+    for (uint32_t i = 0; i < source->statements.count; i++)
+        translate_statement(&translator, &source->statements.items[i]);
+    free(translator.variables);
+    free(translator.blocks);
+}
