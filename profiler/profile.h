@@ -30,18 +30,28 @@ typedef struct SiteProfile {
 
 typedef struct Profile {
     Prototype *prototype;
-    SiteProfile *sites; /* by site */
+    SiteProfile *sites;  /* by site */
     double *frequencies; /* by pc: executions for each call of the function */
 } Profile;
 
-/* A profile that says nothing: that of --profile=none. Its frequencies are not yet set. */
+/* A profile that says nothing. Its frequencies are not yet set. */
 Profile *profile_new(Prototype *prototype);
 
-/* What tier 1 has counted so far, with frequencies. It says nothing if the function never ran there. */
+/* The same with frequencies: that of --profile=none. */
+Profile *profile_without_evidence(Prototype *prototype);
+
+/* What tier 1 has counted so far, with frequencies. It says nothing if the function never ran
+ * there. */
 Profile *profile_from_counters(Prototype *prototype);
 
 /* Derives `frequencies` from the branch probabilities. All are finite. */
 void profile_propagate_frequencies(Profile *profile);
+
+/* Keeps the cases in order. Among equal shares, the earlier stays first. */
+void profile_add_case(SiteProfile *site, Observation key, double share);
+
+/* The sum of a site's counters. */
+uint64_t profile_count_events(const Feedback *feedback);
 
 void profile_free(Profile *profile);
 
