@@ -20,8 +20,9 @@ all: $(BUILD)/tvm $(BUILD)/tvm-jit
 $(BUILD)/libtvm.a: $(call objects,$(CORE_SOURCES))
 	$(RM) $@ && $(AR) rcs $@ $^
 
+# Jansson and libcsv are static, since each shared library slows the start of every run.
 $(BUILD)/tvm: $(call objects,$(CLI_SOURCES)) $(BUILD)/libtvm.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -l:libjansson.a -l:libcsv.a -lm
 
 $(BUILD)/tvm-jit: $(call objects,$(WORKER_SOURCES) vm/base.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lgccjit

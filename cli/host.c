@@ -1,0 +1,92 @@
+/* Protected tasks, and how their errors reach the user: see host.h. */
+#include "cli/host.h"
+
+#include "vm/library/library.h"
+#include "vm/object/class.h"
+#include "vm/runtime/call.h"
+#include "vm/runtime/error.h"
+#include "vm/runtime/operators.h"
+
+#include <signal.h>
+
+/* A signal handler has no argument through which to find its state. */
+static Vm *volatile interruptible;
+
+static void request_interrupt(int signal_number) {
+    (void)signal_number;
+    vm_request(interruptible, REQUEST_INTERRUPT);
+}
+
+static Value add_traceback(Vm *vm, Value *arguments, int count) {
+    Value error = count > 0 ? arguments[0] : VALUE_NIL;
+    String *message = NULL;
+    if (value_is(error, KIND_STRING)) {
+        message = value_as_string(error);
+    } else if (value_is_number(error)) {
+        message = number_to_string(vm, error);
+    } else {
+        Value describe = value_metamethod(vm, error, META_TOSTRING);
+        Value text = describe == VALUE_NIL ? VALUE_NIL : vm_call(vm, describe, &error, 1);
+        if (value_is(text, KIND_STRING))
+            return text;
+        message =
+            string_format(vm, "(error object is a %s value)", kind_type_name(value_kind(error)));
+    }
+    vm_push(vm, value_from_object(message));
+    return value_from_object(library_traceback(vm, vm->running, message, 1));
+}
+
+Host host_new(Vm *vm) {
+    Value handler = value_from_object(native_new(vm, add_traceback, 0));
+    vm_push(vm, handler);
+    return (Host){.vm = vm, .handler = handler, .prefix = "tvm: "};
+}
+
+typedef struct Attempt {
+    HostTask *task;
+    void *context;
+    bool succeeded;
+} Attempt;
+
+static void attempt_task(Vm *vm, void *context) {
+    Attempt *attempt = context;
+    attempt->succeeded = attempt->task(vm, attempt->context);
+}
+
+static void print_error(const Host *host) {
+    Value error = host->vm->error;
+    fflush(stdout);
+    fprintf(stderr, "%s%s\n", host->prefix,
+            value_is(error, KIND_STRING) ? value_as_string(error)->bytes
+                                         : "(error object is not a string)");
+}
+
+bool host_run(const Host *host, HostTask *task, void *context) {
+    Vm *vm = host->vm;
+    Value *top = vm->execution.top;
+
+    /* One shot: a second Ctrl-C ends a script that catches the first or never polls. */
+    struct sigaction action = {.sa_handler = request_interrupt, .sa_flags = SA_RESETHAND};
+    struct sigaction previous;
+    interruptible = vm;
+    sigaction(SIGINT, &action, &previous);
+    Attempt attempt = {.task = task, .context = context};
+    vm_protect(vm, attempt_task, &attempt, host->handler);
+    sigaction(SIGINT, &previous, NULL);
+    /* An interrupt that came too late for this task is not meant for the next. */
+    vm->requests &= ~(uint32_t)REQUEST_INTERRUPT;
+    vm_update_call_limit(vm);
+
+    vm->execution.top = top;
+    if (!attempt.succeeded)
+        print_error(host);
+    return attempt.succeeded;
+}
+
+Value host_get_global(Vm *vm, const char *name) {
+    return table_get(vm, vm->globals, value_from_object(string_from_text(vm, name)));
+}
+
+void host_set_global(Vm *vm, const char *name, Value value) {
+    table_set(vm, vm->globals, value_from_object(string_from_text(vm, name)), value);
+}

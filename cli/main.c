@@ -1,0 +1,23 @@
+/* tvm's entry point: a subcommand if the first argument names one, otherwise a run of a script. */
+#include "cli/bench.h"
+#include "cli/compare.h"
+#include "cli/run.h"
+#include "vm/base.h"
+
+#include <string.h>
+
+/* Each gets the arguments from its own name on. */
+static const struct {
+    const char *name;
+    int (*main)(int argc, char **argv);
+} subcommands[] = {
+    {"bench", bench_main},
+    {"compare", compare_main},
+};
+
+int main(int argc, char **argv) {
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(subcommands); i++)
+        if (strcmp(argv[1], subcommands[i].name) == 0)
+            return subcommands[i].main(argc - 1, argv + 1);
+    return run_main(argc, argv);
+}

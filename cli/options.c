@@ -1,0 +1,320 @@
+/* Parses the options of a run. Each wrong one gets a single message that says what would be right.
+ */
+#include "cli/options.h"
+
+#include "cli/message.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    /* Sparse enough for counting to cost little, dense enough to rank a hot function's paths. */
+    DEFAULT_RATIO = 64,
+    /* Gaps between samples must fit the sampler's 32-bit countdown, with room to spare. */
+    RATIO_LIMIT = 1 << 20,
+    /* Fixed, so that runs repeat unless the user asks otherwise. */
+    DEFAULT_SEED = 1,
+    HIGHEST_TIER = 2,
+};
+
+const char *const mode_names[MODE_COUNT + 1] = {
+    [MODE_RANDOM] = "random",
+    [MODE_DYNAMIC] = "dynamic",
+    [MODE_STATIC] = "static",
+    [MODE_NONE] = "none",
+};
+
+static const char help[] =
+    "usage: tvm [options] [script [args]]\n"
+    "       tvm bench SCRIPT [ARGS]     time a script in each tier and profile mode\n"
+    "       tvm compare A.csv B.csv ... put prediction logs side by side\n"
+    "\n"
+    "As in lua:\n"
+    "  -e CODE                run CODE\n"
+    "  -l [NAME=]MODULE       require MODULE into the global NAME\n"
+    "  -i                     go on interactively after the script\n"
+    "  -v                     show the version\n"
+    "  -E                     ignore LUA_INIT, LUA_PATH and LUA_CPATH\n"
+    "  -W                     turn warnings on\n"
+    "  --                     end the options\n"
+    "  -                      end the options and run stdin\n"
+    "\n"
+    "Profiles:\n"
+    "  --profile=MODE         what the compiler is told about the program:\n"
+    "                           random   decimated counters (default)\n"
+    "                           dynamic  exact counters\n"
+    "                           static   predictions from the code alone\n"
+    "                           none     nothing\n"
+    "  --ratio=N              in random mode, record one event in N (default 64)\n"
+    "  --seed=N               the sampler's seed (default 1)\n"
+    "  --log=FILE.csv         write each branch's predicted and actual probability\n"
+    "\n"
+    "Compilation:\n"
+    "  --max-tier=0|1|2       interpret; also count; also compile (default)\n"
+    "  --compile-immediately  compile each function before its first call\n"
+    "  --compile-after=N      compile after N calls or iterations, and wait for it\n"
+    "  --no-background        wait for each compilation\n"
+    "  --no-inline            inline no calls\n"
+    "  --no-osr               never enter compiled code from a running loop\n"
+    "\n"
+    "Memory:\n"
+    "  --max-memory=SIZE      raise Lua's memory error past SIZE, such as 64M or 2G\n"
+    "  --gc-stress            collect as often as possible, to find faults in tvm\n"
+    "\n"
+    "Looking inside:\n"
+    "  --trace=LIST           events as they happen: compile, deopt\n"
+    "  --dump=LIST            stages of translation: bytecode, ir, asm\n"
+    "  --dump-dir=DIR         write the dumps to files in DIR, not to stderr\n"
+    "  --stats[=FILE.json]    totals at exit\n"
+    "  --help, --version\n";
+
+typedef enum LongOption {
+    OPTION_PROFILE = UCHAR_MAX + 1,
+    OPTION_RATIO,
+    OPTION_SEED,
+    OPTION_LOG,
+    OPTION_MAX_TIER,
+    OPTION_COMPILE_IMMEDIATELY,
+    OPTION_COMPILE_AFTER,
+    OPTION_NO_BACKGROUND,
+    OPTION_NO_INLINE,
+    OPTION_NO_OSR,
+    OPTION_MAX_MEMORY,
+    OPTION_GC_STRESS,
+    OPTION_TRACE,
+    OPTION_DUMP,
+    OPTION_DUMP_DIRECTORY,
+    OPTION_STATISTICS,
+    OPTION_HELP,
+    OPTION_VERSION,
+} LongOption;
+
+static const struct option long_options[] = {
+    {"profile", required_argument, NULL, OPTION_PROFILE},
+    {"ratio", required_argument, NULL, OPTION_RATIO},
+    {"seed", required_argument, NULL, OPTION_SEED},
+    {"log", required_argument, NULL, OPTION_LOG},
+    {"max-tier", required_argument, NULL, OPTION_MAX_TIER},
+    {"compile-immediately", no_argument, NULL, OPTION_COMPILE_IMMEDIATELY},
+    {"compile-after", required_argument, NULL, OPTION_COMPILE_AFTER},
+    {"no-background", no_argument, NULL, OPTION_NO_BACKGROUND},
+    {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
+    {"no-osr", no_argument, NULL, OPTION_NO_OSR},
+    {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
+    {"gc-stress", no_argument, NULL, OPTION_GC_STRESS},
+    {"trace", required_argument, NULL, OPTION_TRACE},
+    {"dump", required_argument, NULL, OPTION_DUMP},
+    {"dump-dir", required_argument, NULL, OPTION_DUMP_DIRECTORY},
+    {"stats", optional_argument, NULL, OPTION_STATISTICS},
+    {"help", no_argument, NULL, OPTION_HELP},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {0},
+};
+
+/* The words of --trace and --dump, each at the position of its bit. */
+static const char *const trace_names[] = {"compile", "deopt", NULL};
+static const char *const dump_names[] = {"ir", "asm", "bytecode", NULL};
+enum { DUMP_BYTECODE = 4 };
+_Static_assert(TRACE_COMPILE == 1 && TRACE_DEOPT == 2 && DUMP_IR == 1 && DUMP_ASM == 2,
+               "the names are in the order of the bits");
+
+void options_print_version(void) {
+    puts("tvm 0.1.0 (Lua 5.4)");
+    fflush(stdout);
+}
+
+/* One option as the user gave it. The readers below set `wrong` once they have complained. */
+typedef struct Given {
+    const char *name, *value;
+    bool wrong;
+} Given;
+
+static void reject(Given *given, const char *expected) {
+    message_error("--%s takes %s, not '%s'", given->name, expected, given->value);
+    given->wrong = true;
+}
+
+/* Returns where the digits end, or NULL if there are none or too many. */
+static const char *scan_digits(const char *text, uint64_t *number) {
+    char *end = NULL;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    return isdigit((unsigned char)text[0]) && errno == 0 ? end : NULL;
+}
+
+static uint64_t read_number(Given *given, uint64_t lowest, uint64_t highest) {
+    uint64_t number = 0;
+    const char *end = scan_digits(given->value, &number);
+    if (!end || *end || number < lowest || number > highest) {
+        char expected[80];
+        snprintf(expected, sizeof expected, "a whole number from %" PRIu64 " to %" PRIu64, lowest,
+                 highest);
+        reject(given, expected);
+    }
+    return number;
+}
+
+static size_t read_size(Given *given) {
+    static const char units[] = "KMGT";
+    uint64_t number = 0;
+    const char *end = scan_digits(given->value, &number);
+    const char *unit = end && *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    if (unit)
+        end++;
+    if (!end || (*end && strcasecmp(end, "B") != 0 && strcasecmp(end, "iB") != 0) || number == 0 ||
+        number > SIZE_MAX >> shift)
+        reject(given, "a size such as 65536, 512K, 64M or 2G");
+    return number << shift;
+}
+
+static int find_word(const char *const *words, const char *text, size_t length) {
+    for (int i = 0; words[i]; i++)
+        if (strlen(words[i]) == length && memcmp(words[i], text, length) == 0)
+            return i;
+    return -1;
+}
+
+static Mode read_mode(Given *given) {
+    int mode = find_word(mode_names, given->value, strlen(given->value));
+    if (mode >= 0)
+        return (Mode)mode;
+    reject(given, "random, dynamic, static or none");
+    return MODE_NONE;
+}
+
+static unsigned read_list(Given *given, const char *const *words, const char *expected) {
+    unsigned bits = 0;
+    const char *next = given->value;
+    do {
+        size_t length = strcspn(next, ",");
+        int position = find_word(words, next, length);
+        if (position < 0) {
+            reject(given, expected);
+            break;
+        }
+        bits |= 1U << position;
+        next += length;
+    } while (*next++ == ',');
+    return bits;
+}
+
+static const char *read_path(Given *given) {
+    if (given->value && !given->value[0])
+        reject(given, "a path");
+    return given->value;
+}
+
+/* The suffix also keeps `tvm --log script.lua` from overwriting the script. */
+static const char *read_log_path(Given *given) {
+    const char *suffix = strrchr(given->value, '.');
+    bool is_device = strncmp(given->value, "/dev/", strlen("/dev/")) == 0;
+    if (!is_device && (!suffix || strcasecmp(suffix, ".csv") != 0))
+        reject(given, "a file name that ends in .csv");
+    return given->value;
+}
+
+static void apply_long_option(Options *options, LongOption option, Given *given) {
+    JitOptions *jit = &options->jit;
+    switch (option) {
+    case OPTION_PROFILE: options->mode = read_mode(given); break;
+    case OPTION_RATIO: options->ratio = (uint32_t)read_number(given, 1, RATIO_LIMIT); break;
+    case OPTION_SEED: options->seed = read_number(given, 0, UINT64_MAX); break;
+    case OPTION_LOG: options->log_path = read_log_path(given); break;
+    case OPTION_MAX_TIER: jit->max_tier = (int)read_number(given, 0, HIGHEST_TIER); break;
+    case OPTION_COMPILE_IMMEDIATELY: jit->compile_immediately = true; break;
+    case OPTION_COMPILE_AFTER:
+        jit->compile_after = (int32_t)read_number(given, 1, INT32_MAX);
+        break;
+    case OPTION_NO_BACKGROUND: jit->no_background = true; break;
+    case OPTION_NO_INLINE: jit->no_inline = true; break;
+    case OPTION_NO_OSR: jit->no_osr = true; break;
+    case OPTION_MAX_MEMORY: options->max_memory = read_size(given); break;
+    case OPTION_GC_STRESS: options->gc_stress = true; break;
+    case OPTION_TRACE:
+        jit->trace |= read_list(given, trace_names, "a list of compile and deopt");
+        break;
+    case OPTION_DUMP: {
+        unsigned stages = read_list(given, dump_names, "a list of bytecode, ir and asm");
+        options->dumps_bytecode |= (stages & DUMP_BYTECODE) != 0;
+        jit->dump |= stages & ~(unsigned)DUMP_BYTECODE;
+        break;
+    }
+    case OPTION_DUMP_DIRECTORY: jit->dump_directory = read_path(given); break;
+    case OPTION_STATISTICS:
+        options->wants_statistics = true;
+        options->statistics_path = read_path(given);
+        break;
+    case OPTION_HELP: fputs(help, stdout); break;
+    case OPTION_VERSION: options_print_version(); break;
+    }
+}
+
+static void apply_letter(Options *options, char letter) {
+    switch (letter) {
+    case 'i': options->interactive = options->shows_version = true; break;
+    case 'v': options->shows_version = true; break;
+    case 'E': options->ignores_environment = true; break;
+    default: VECTOR_PUSH(options->actions, (Action){letter, optarg}); break;
+    }
+}
+
+/* What is wrong with the options taken together, or NULL. */
+static const char *find_conflict(const Options *options) {
+    const JitOptions *jit = &options->jit;
+    if (jit->compile_immediately && jit->compile_after)
+        return "--compile-immediately and --compile-after exclude each other";
+    if (jit->dump_directory && !jit->dump && !options->dumps_bytecode)
+        return "--dump-dir needs --dump to say what to write";
+    if (options->log_path && options->statistics_path &&
+        strcmp(options->log_path, options->statistics_path) == 0)
+        return "--log and --stats name the same file";
+    return NULL;
+}
+
+OptionsResult options_parse(Options *options, int argc, char **argv) {
+    *options = (Options){.argc = argc,
+                         .argv = argv,
+                         .ratio = DEFAULT_RATIO,
+                         .seed = DEFAULT_SEED,
+                         .jit.max_tier = HIGHEST_TIER};
+    int after_options = optind;
+    for (;; after_options = optind) {
+        int index = 0;
+        int option = getopt_long(argc, argv, "+:e:l:ivEW", long_options, &index);
+        if (option == -1)
+            break;
+        if (option == '?' || option == ':') {
+            message_bad_option(option, argv, "tvm");
+            return OPTIONS_WRONG;
+        }
+        if (option <= UCHAR_MAX) {
+            apply_letter(options, (char)option);
+            continue;
+        }
+        Given given = {.name = long_options[index].name, .value = optarg};
+        apply_long_option(options, (LongOption)option, &given);
+        if (given.wrong)
+            return OPTIONS_WRONG;
+        if (option == OPTION_HELP || option == OPTION_VERSION)
+            return OPTIONS_ANSWERED;
+    }
+    options->script = optind;
+    /* After "--", a dash is a file's name. */
+    options->script_is_stdin =
+        optind == after_options && optind < argc && strcmp(argv[optind], "-") == 0;
+
+    const char *conflict = find_conflict(options);
+    if (conflict)
+        message_error("%s", conflict);
+    return conflict ? OPTIONS_WRONG : OPTIONS_RUN;
+}
+
+void options_free(Options *options) {
+    free(options->actions.items);
+}

@@ -1,0 +1,51 @@
+/* The command line of a run: lua's options and tvm's own. Parsing touches no file. */
+#ifndef TVM_CLI_OPTIONS_H
+#define TVM_CLI_OPTIONS_H
+
+#include "jit/jit.h"
+
+typedef enum Mode { MODE_RANDOM, MODE_DYNAMIC, MODE_STATIC, MODE_NONE, MODE_COUNT } Mode;
+
+/* As --profile spells them; ends with NULL. */
+extern const char *const mode_names[MODE_COUNT + 1];
+
+/* -e, -l or -W, which act in the order given. */
+typedef struct Action {
+    char letter;
+    const char *text;
+} Action;
+
+typedef struct Options {
+    int argc;
+    char **argv;
+    int script; /* its index in argv, or argc if there is none */
+    bool script_is_stdin;
+    VECTOR(Action) actions;
+    bool interactive, shows_version, ignores_environment;
+
+    Mode mode;
+    uint32_t ratio;
+    uint64_t seed;
+    JitOptions jit; /* all but what follows from the mode, the worker and the callback */
+    size_t max_memory;
+    bool gc_stress;
+
+    const char *log_path;
+    bool wants_statistics;
+    const char *statistics_path; /* NULL for stderr */
+    bool dumps_bytecode;
+} Options;
+
+typedef enum OptionsResult {
+    OPTIONS_RUN,
+    OPTIONS_ANSWERED, /* --help or --version was printed */
+    OPTIONS_WRONG,    /* and the user has been told why */
+} OptionsResult;
+
+/* Whatever the result, release `options` with options_free. */
+OptionsResult options_parse(Options *options, int argc, char **argv);
+void options_free(Options *options);
+
+void options_print_version(void);
+
+#endif

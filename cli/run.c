@@ -1,0 +1,197 @@
+/* The life of a run. Outputs are checked before any Lua code runs, and written exactly once however
+ * the script ends: by returning, by an error or Ctrl-C, or by os.exit. */
+#include "cli/run.h"
+
+#include "cli/dump.h"
+#include "cli/message.h"
+#include "cli/output.h"
+#include "cli/script.h"
+#include "cli/statistics.h"
+#include "predictor/predictor.h"
+#include "profiler/recorder.h"
+#include "profiler/score.h"
+#include "vm/gc/collector.h"
+#include "vm/library/library.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* Freeing the heap only delays the exit, unless a leak checker is watching. */
+#ifdef __SANITIZE_ADDRESS__
+enum { FREES_STATE = true };
+#else
+enum { FREES_STATE = false };
+#endif
+
+/* All that a mode is: what tier 1 does, and where profiles come from. */
+static const struct {
+    Counting counting;
+    ProfileSource *profile;
+} modes[MODE_COUNT] = {
+    [MODE_RANDOM] = {COUNTING_DECIMATED, profile_from_counters},
+    [MODE_DYNAMIC] = {COUNTING_EXACT, profile_from_counters},
+    [MODE_STATIC] = {COUNTING_OFF, predictor_profile},
+    [MODE_NONE] = {COUNTING_OFF, profile_without_evidence},
+};
+
+typedef struct Run {
+    Options options;
+    Recorder *recorder; /* NULL unless an output needs the counters at exit */
+    unsigned chunks_loaded;
+    bool outputs_written, output_failed;
+    char worker_path[PATH_MAX];
+} Run;
+
+static const char *find_worker(char path[PATH_MAX]) {
+    static const char name[] = "tvm-jit";
+    const char *chosen = getenv("TVM_JIT");
+    if (chosen && chosen[0])
+        return chosen;
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof name);
+    char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
+    memcpy(slash ? slash + 1 : path, name, sizeof name);
+    return path;
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed) {
+    return XXH3_64bits_withSeed(text, strlen(text), seed);
+}
+
+/* The script's arguments, and the -e and -l options, which can stand in for them. */
+static uint64_t hash_input(const Options *options) {
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < options->actions.count; i++)
+        if (options->actions.items[i].letter != 'W')
+            hash = hash_text(options->actions.items[i].text, hash);
+    for (int i = options->script + 1; i < options->argc; i++)
+        hash = hash_text(options->argv[i], hash);
+    return hash;
+}
+
+static void print_log(FILE *out, const void *log) {
+    log_write(log, out);
+}
+
+static bool write_log(const Run *run) {
+    const Options *options = &run->options;
+    char settings[64] = "";
+    if (options->mode == MODE_RANDOM)
+        snprintf(settings, sizeof settings, "ratio=%" PRIu32 " seed=%" PRIu64 " ", options->ratio,
+                 options->seed);
+    char description[128];
+    snprintf(description, sizeof description, "%s%s" LOG_INPUT_KEY "%016" PRIx64, settings,
+             options->mode == MODE_STATIC ? "model=heuristics " : "", hash_input(options));
+
+    Log log = {.mode = mode_names[options->mode], .run = description};
+    recorder_fill_log(run->recorder, modes[options->mode].profile, &log);
+    bool written = output_write(options->log_path, print_log, &log);
+    if (written)
+        score_print_summary(&log, options->log_path, stderr);
+    log_free(&log);
+    return written;
+}
+
+static void write_outputs(Vm *vm) {
+    Run *run = vm->host;
+    const Options *options = &run->options;
+    if (run->outputs_written || (!options->log_path && !options->wants_statistics))
+        return;
+    run->outputs_written = true;
+    fflush(stdout);
+    /* The script may have chosen a locale with decimal commas. */
+    setlocale(LC_NUMERIC, "C");
+    if (options->log_path)
+        run->output_failed |= !write_log(run);
+    if (options->wants_statistics) {
+        uint64_t samples =
+            options->mode == MODE_DYNAMIC ? recorder_sum_counters(run->recorder) : vm->samples;
+        run->output_failed |= !statistics_write(vm, samples, options->statistics_path);
+    }
+}
+
+static void on_exiting(Vm *vm) {
+    const Run *run = vm->host;
+    write_outputs(vm);
+    if (run->output_failed)
+        exit(EXIT_FAILURE);
+}
+
+static void on_chunk_loaded(Vm *vm, Prototype *main) {
+    Run *run = vm->host;
+    run->chunks_loaded++;
+    if (run->recorder)
+        recorder_add_chunk(run->recorder, main);
+    if (run->options.dumps_bytecode)
+        run->output_failed |=
+            !dump_bytecode(main, run->chunks_loaded, run->options.jit.dump_directory);
+}
+
+static void on_compiled(void *recorder, const Profile *profile, uint32_t first_pc,
+                        uint32_t end_pc) {
+    recorder_note_compiled(recorder, profile, first_pc, end_pc);
+}
+
+static bool check_outputs(const Options *options) {
+    return (!options->log_path || output_check(options->log_path)) &&
+           (!options->statistics_path || output_check(options->statistics_path)) &&
+           (!options->jit.dump_directory || output_prepare_directory(options->jit.dump_directory));
+}
+
+static Vm *open_state(Run *run) {
+    Options *options = &run->options;
+    if (options->log_path || (options->wants_statistics && options->mode == MODE_DYNAMIC))
+        run->recorder = recorder_new();
+
+    Vm *vm = vm_new();
+    vm->host = run;
+    vm->audits_branches = options->log_path != NULL;
+    library_open(vm, options->ignores_environment);
+
+    JitOptions *jit = &options->jit;
+    jit->counting = modes[options->mode].counting;
+    jit->profile = modes[options->mode].profile;
+    jit->worker_path = find_worker(run->worker_path);
+    jit->compiled = options->log_path ? on_compiled : NULL;
+    jit->context = run->recorder;
+    jit_attach(vm, jit);
+    vm_set_sampling(vm, options->ratio, options->seed);
+    vm->callbacks.chunk_loaded = on_chunk_loaded;
+    vm->callbacks.exiting = on_exiting;
+    return vm;
+}
+
+static int execute(Run *run) {
+    if (!check_outputs(&run->options))
+        return EXIT_FAILURE;
+    Vm *vm = open_state(run);
+    Host host = host_new(vm);
+    /* Only from here on is there protection from the memory error. */
+    heap_set_limit(vm, run->options.max_memory);
+    gc_set_stress(vm, run->options.gc_stress);
+
+    bool succeeded = script_run(&host, &run->options);
+    vm_finalize(vm);
+    write_outputs(vm);
+    if (FREES_STATE) {
+        jit_detach(vm);
+        vm_free(vm);
+        recorder_free(run->recorder);
+    }
+    return succeeded && !run->output_failed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int run_main(int argc, char **argv) {
+    Run run = {0};
+    OptionsResult result = options_parse(&run.options, argc, argv);
+    int status = result == OPTIONS_WRONG ? EXIT_USAGE : EXIT_SUCCESS;
+    if (result == OPTIONS_RUN)
+        status = execute(&run);
+    options_free(&run.options);
+    return status;
+}
