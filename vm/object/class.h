@@ -9,6 +9,10 @@
  * The tables that a class looks keys up in are made dictionaries, so that they can be watched. Then
  * shape and class together decide a method lookup, without touching the metatable.
  *
+ * A class costs more than it saves if few objects ever use it. So once a state has made many, a
+ * further one is granted only to a sample of the requests, which singles out the tables that are
+ * asked for often.
+ *
  * Storing a metamethod into a shaped metatable that is in use retires the index class it gave:
  * nothing is known about a retired class either. Classes refer to their tables weakly, and the
  * number of a dead one is used again. */
@@ -32,8 +36,9 @@ void table_set_metatable(Vm *vm, Table *table, Table *metatable);
 /* Gives a table of a generic or retired class the class that its metatable has earned since. */
 void class_refresh(Vm *vm, Table *table);
 
-/* The class that `metatable` gives from now on, provided that table_set_metatable has nothing to do
- * but store the two and apply the barrier; otherwise VALUE_UNKNOWN. Watched at level `watch`. */
+/* As a small integer, the class that `metatable` gives from now on, provided that
+ * table_set_metatable has nothing to do but store the two and apply the barrier; otherwise
+ * VALUE_UNKNOWN. Watched at level `watch`. */
 Value class_of_metatable(Vm *vm, Table *metatable, Watch watch);
 
 /* The index class that `table` already has, or CLASS_GENERIC. Retiring it breaks an assumption. */
@@ -49,6 +54,18 @@ Value class_metamethod(Vm *vm, ClassId class_id, Metamethod metamethod, Watch wa
 
 /* The class of that name, or -1. The name of CLASS_NONE is 0. */
 int class_find(const Vm *vm, LayoutName name);
+
+/* For the stores that change a metatable. */
+
+/* The index class that objects may owe to `metatable`, or CLASS_NONE. */
+ClassId class_lent_by(const Vm *vm, Table *metatable);
+
+/* Makes a class unknown for good. Returns the level at which the caller has to call watch_broken.
+ */
+Watch class_retire(Vm *vm, ClassId class_id);
+
+/* Makes `index` and the tables behind it watchable, as the __index of a class must be. */
+void class_prepare_chain(Vm *vm, Table *index);
 
 /* Raw and unwatched: a value's metatable or NULL; a metatable's metamethod or nil. */
 Table *value_metatable(const Vm *vm, Value value);

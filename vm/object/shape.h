@@ -7,7 +7,7 @@
 #ifndef TVM_VM_OBJECT_SHAPE_H
 #define TVM_VM_OBJECT_SHAPE_H
 
-#include "vm/object/value.h"
+#include "vm/object/string.h"
 
 enum {
     SHAPE_NONE = 0,       /* not a table */
@@ -22,11 +22,18 @@ enum {
 typedef uint32_t LayoutName;
 
 typedef struct Shape {
-    String **keys;        /* by slot */
+    /* A shape shares these two with its first child, which only adds to them. */
+    String **keys;  /* by slot */
+    uint8_t *index; /* slots by the hash of their keys, probed linearly; UINT8_MAX where free */
     uint32_t metamethods; /* bit m: the key of Metamethod m is among them */
     ShapeId id, parent;
     uint8_t field_count;
     uint8_t inline_capacity; /* even; later slots are in the table's Fields */
+    uint8_t index_mask;
+    uint8_t computed_children; /* how many of its children are `approved` */
+    bool approved;             /* a computed key may lead here */
+    bool has_child;
+    ShapeId next_transition; /* in the chain of those whose parent and last key hash alike */
 } Shape;
 
 void shapes_open(Vm *vm);
@@ -43,7 +50,16 @@ typedef enum KeyOrigin { KEY_FROM_SOURCE, KEY_COMPUTED } KeyOrigin;
 const Shape *shape_add(Vm *vm, const Shape *shape, String *key, KeyOrigin origin);
 
 /* The slot of `key`, or -1. */
-int shape_slot(const Shape *shape, const String *key);
+ALWAYS_INLINE int shape_slot(const Shape *shape, const String *key) {
+    for (uint32_t probe = key->hash;; probe++) {
+        unsigned slot = shape->index[probe & shape->index_mask];
+        /* What a descendant has filled was still free when this shape was made. */
+        if (slot >= shape->field_count)
+            return -1;
+        if (LIKELY(shape->keys[slot] == key))
+            return (int)slot;
+    }
+}
 
 /* NULL if this state has no shape of that name. */
 const Shape *shape_find(const Vm *vm, LayoutName name);

@@ -27,8 +27,8 @@ typedef struct Fields {
     Value slots[];
 } Fields;
 
-/* How many slots Fields has when `used` of them are in use, so that a cache can tell from two shapes
- * alone whether adding a field needs new storage. */
+/* How many slots Fields has when `used` of them are in use, so that a cache can tell from two
+ * shapes alone whether adding a field needs new storage. */
 static inline unsigned fields_capacity(unsigned used) {
     return used == 0 ? 0 : (~0U >> __builtin_clz(used | 3));
 }
@@ -36,23 +36,41 @@ static inline unsigned fields_capacity(unsigned used) {
 /* How much depends on an entry's value staying as it is: see watch.h. */
 typedef enum Watch { WATCH_NONE, WATCH_VOLATILE, WATCH_BY_CACHE, WATCH_BY_CODE } Watch;
 
+/* How a key is hashed and compared. */
+typedef enum KeyForm {
+    KEY_IMMEDIATE,
+    KEY_SHORT_STRING,
+    KEY_BIG_INTEGER,
+    KEY_LONG_STRING,
+    KEY_OBJECT,
+} KeyForm;
+
 /* A removed key keeps its entry, with a nil value, until the dictionary is rebuilt. */
 typedef struct Entry {
     Value key, value;
-    uint32_t next; /* in the bucket's chain */
+    uint32_t next; /* in the bucket's chain: an index plus one, or zero */
     uint16_t hash_check;
     uint8_t watch;
+    uint8_t key_form;
 } Entry;
+
+/* Whether the key keeps its place when it is removed and stored again. The collector marks such a
+ * key even in a removed entry; any other key there may dangle. */
+ALWAYS_INLINE bool entry_key_persists(const Entry *entry) {
+    return entry->key_form < KEY_LONG_STRING;
+}
 
 typedef struct Dictionary {
     Object header;
     uint32_t count, capacity; /* of entries, removed ones included */
     uint32_t *buckets;        /* in this same object, after the entries */
     uint32_t bucket_mask;
-    uint32_t metamethods;     /* bit m: the key of Metamethod m may be present */
-    uint32_t integer_keys;    /* at most this many keys are positive integers */
-    ClassId index_class;      /* of objects whose metatable is just {__index = this table} */
-    ClassId metatable_class;  /* of objects whose metatable is this table */
+    uint32_t metamethods;    /* bit m: the key of Metamethod m may be present */
+    uint32_t integer_keys;   /* at most this many keys are positive integers */
+    uint32_t first_live;     /* every entry before this one is removed */
+    ClassId lent_class;      /* the index class that this metatable gave while it was shaped */
+    ClassId index_class;     /* of objects whose metatable is just {__index = this table} */
+    ClassId metatable_class; /* of objects whose metatable is this table */
     Entry entries[];
 } Dictionary;
 
@@ -61,6 +79,7 @@ enum {
     TABLE_IS_METATABLE = 1,
     TABLE_WATCHED_BY_CACHE = 2,
     TABLE_WATCHED_BY_CODE = 4,
+    TABLE_IS_INHERITED = 8, /* on the __index chain of some class */
 };
 
 struct Table {
@@ -76,6 +95,10 @@ struct Table {
 
 ALWAYS_INLINE Table *value_as_table(Value value) {
     return value_as_pointer(value);
+}
+
+ALWAYS_INLINE bool table_is_dictionary(const Table *table) {
+    return table->header.shape == SHAPE_DICTIONARY;
 }
 
 ALWAYS_INLINE Value *table_slot(Table *table, const Shape *shape, unsigned slot) {
@@ -113,6 +136,10 @@ ALWAYS_INLINE Value table_get_integer(const Vm *vm, const Table *table, int64_t 
                                                : table_get_outside_array(vm, table, key);
 }
 
+ALWAYS_INLINE bool value_can_be_key(Value value) {
+    return value != VALUE_NIL && !(value_is_float(value) && __builtin_isnan(value_as_float(value)));
+}
+
 /* These apply the barrier and tell the watchers. table_set raises an error for a nil or NaN key.
  * `key` of table_set_field is a short string that stands in some source text. */
 void table_set(Vm *vm, Table *table, Value key, Value value);
@@ -126,8 +153,23 @@ void table_set_list(Vm *vm, Table *table, size_t first, const Value *items, size
 /* For the collector, after it has cleared weak items: moves the border down past nil items. */
 void table_restore_border(Table *table);
 
+/* The newest entry whose key has the very bits of `key`, even if its value is nil; or NULL. */
+ALWAYS_INLINE Entry *dictionary_find_identical(Dictionary *dictionary, Value key, uint32_t hash) {
+    for (size_t link = dictionary->buckets[hash & dictionary->bucket_mask]; link != 0;) {
+        Entry *entry = &dictionary->entries[link - 1];
+        if (LIKELY(entry->key == key))
+            return entry;
+        link = entry->next;
+    }
+    return NULL;
+}
+
 /* The entry of short string `key` in a dictionary, even if its value is nil; or NULL. */
-Entry *dictionary_find_field(Dictionary *dictionary, const String *key);
+ALWAYS_INLINE Entry *dictionary_find_field(Dictionary *dictionary, const String *key) {
+    Entry *entry = dictionary_find_identical(dictionary, value_from_object(key), key->hash);
+    /* The string may have the address of a dead key. */
+    return entry && LIKELY(entry->key_form == KEY_SHORT_STRING) ? entry : NULL;
+}
 
 /* Iteration by position, from 0. Finds the first key at or after `position` whose value is not nil,
  * writes key and value to `pair`, and returns the position after it; or returns 0 at the end.

@@ -21,7 +21,15 @@ Value watch_field(Vm *vm, Table *table, String *key, Watch watch);
  * compiled code takes it for constant. Moving the entries breaks an assumption. */
 Entry *watch_variable(Vm *vm, Table *table, String *key);
 
-/* Empties the lookup cache, and for WATCH_BY_CODE has the compiler check its assumptions. */
+/* The highest level at which anything in the table is watched. */
+static inline Watch table_watch(const Table *table) {
+    if (table->header.flags & TABLE_WATCHED_BY_CODE)
+        return WATCH_BY_CODE;
+    return table->header.flags & TABLE_WATCHED_BY_CACHE ? WATCH_BY_CACHE : WATCH_NONE;
+}
+
+/* Empties the lookup cache, and for WATCH_BY_CODE has the compiler check its assumptions.
+ * Below WATCH_BY_CACHE it does nothing. */
 void watch_broken(Vm *vm, Watch watch);
 
 #endif

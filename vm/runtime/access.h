@@ -1,7 +1,8 @@
 /* The full meaning of indexing, and the lookup cache that all tiers share.
  *
- * The cache maps a shape, a class and a constant key to where the table keeps that field, and to what
- * it inherits if the field is absent or nil. Sites that see many shapes stay fast through it. */
+ * The cache maps a shape, a class and a constant key to where the table keeps that field, and to
+ * what it inherits if the field is absent or nil. Sites that see many shapes stay fast through it.
+ */
 #ifndef TVM_VM_RUNTIME_ACCESS_H
 #define TVM_VM_RUNTIME_ACCESS_H
 
@@ -17,15 +18,16 @@ Value access_get_field(Vm *vm, Value object, String *key);
 void access_set_field(Vm *vm, Value object, String *key, Value value);
 
 /* Shortcuts that never run Lua code, raise an error other than for memory, or break an assumption:
- * where that would be needed they do nothing, and return VALUE_UNKNOWN or false. The getters change no
- * table. The setters change only `object`, and not its class. All take any value as `object`. */
+ * where that would be needed they do nothing, and return VALUE_UNKNOWN or false. The getters change
+ * no table. The setters change only `object`, and not its class. All take any value as `object`. */
 Value access_try_get(Vm *vm, Value object, Value key);
 Value access_try_get_field(Vm *vm, Value object, String *key);
 bool access_try_set(Vm *vm, Value object, Value key, Value value);
 bool access_try_set_field(Vm *vm, Value object, String *key, Value value);
 
 /* Lookup.location: a positive byte offset into the Table, a negated one into its Fields, or absent.
- * Lookup.inherited is VALUE_UNKNOWN where the class does not tell. Only shaped tables are cached. */
+ * Lookup.inherited is VALUE_UNKNOWN where the class does not tell. Only shaped tables are cached.
+ */
 enum { LOCATION_ABSENT = 0 };
 
 ALWAYS_INLINE Value *table_at_location(Table *table, int32_t location) {

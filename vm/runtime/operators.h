@@ -1,5 +1,5 @@
-/* The full meaning of Lua's operators, metamethods and errors included. The interpreter and compiled
- * code put fast paths in front of these and nothing else. */
+/* The full meaning of Lua's operators, metamethods and errors included. The interpreter and
+ * compiled code put fast paths in front of these and nothing else. */
 #ifndef TVM_VM_RUNTIME_OPERATORS_H
 #define TVM_VM_RUNTIME_OPERATORS_H
 
@@ -7,6 +7,9 @@
 
 /* META_ADD to META_BNOT. A unary operator takes its operand twice. */
 Value operator_arithmetic(Vm *vm, Value a, Value b, Metamethod operation);
+
+/* The metamethod of `a`, or else that of `b`, or nil. */
+Value operator_metamethod(const Vm *vm, Value a, Value b, Metamethod operation);
 
 bool operator_equal(Vm *vm, Value a, Value b);
 bool operator_less(Vm *vm, Value a, Value b);
@@ -16,7 +19,8 @@ Value operator_length(Vm *vm, Value value);
 /* `values` are stack slots in use, which it may overwrite. */
 Value operator_concat(Vm *vm, Value *values, int64_t count);
 
-/* The same if all are strings or numbers, else VALUE_UNKNOWN. Runs no Lua code and writes no slot. */
+/* The same if all are strings or numbers, else VALUE_UNKNOWN. Runs no Lua code and writes no slot.
+ */
 Value operator_concat_plain(Vm *vm, const Value *values, int64_t count);
 
 bool value_raw_equal(Value a, Value b);

@@ -1,0 +1,43 @@
+/* The array part of a table: its border, and when it grows and shrinks.
+ *
+ * A key within the array's capacity is never live in the dictionary. The capacity changes only when
+ * a key is added, so a traversal may clear and overwrite as it likes. */
+#ifndef TVM_VM_OBJECT_ARRAY_H
+#define TVM_VM_OBJECT_ARRAY_H
+
+#include "vm/gc/collector.h"
+
+ALWAYS_INLINE bool array_holds(const Array *array, int64_t key) {
+    return (uint64_t)key - 1 < array->capacity;
+}
+
+/* All its items are nil. */
+Array *array_new(Vm *vm, size_t capacity);
+
+void array_set_at_border(Vm *vm, Table *table, size_t key, Value value);
+
+/* Stores at a key that the array holds, and keeps the border. */
+ALWAYS_INLINE void array_set(Vm *vm, Table *table, size_t key, Value value) {
+    Array *array = table->array;
+    if (key >= array->length) {
+        bool plain_append = key == (size_t)array->length + 1 && key < array->capacity &&
+                            array->items[key] == VALUE_NIL && value != VALUE_NIL;
+        if (!plain_append) {
+            array_set_at_border(vm, table, key, value);
+            return;
+        }
+        array->length++;
+    }
+    array->items[key - 1] = value;
+    gc_barrier(vm, &table->header, value);
+}
+
+/* `key` is beyond the array and about to be added. Returns whether the array has grown to hold it.
+ * If not, the key belongs in the dictionary, to which a mostly empty array may have moved. */
+bool array_grow_for(Vm *vm, Table *table, int64_t key);
+
+/* Grows the array as far as it would be more than half full with the dictionary's keys and with
+ * `pending`, a key that is about to be added, or 0. */
+void array_absorb_dense_keys(Vm *vm, Table *table, int64_t pending);
+
+#endif
