@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WRONG_USAGE = 2, PROCEED = -1 };
+enum { PROCEED = -1 };
 
 enum {
     DEFAULT_RUNS = 3, /* the fewest whose median ignores one disturbed run */
     MOST_RUNS = 100000,
 };
 
-static const char HELP[] =
+static const char USAGE[] =
     "usage: tvm bench [options] SCRIPT [ARGS]\n"
     "       tvm bench [options] --suite=FILE\n"
     "\n"
@@ -44,39 +44,38 @@ static bool parse_runs(const char *text, uint32_t *runs) {
     char *end;
     long number = strtol(text, &end, 10);
     if (*end || number < 1 || number > MOST_RUNS)
-        return bench_complain("--runs takes a number from 1 to %d, not '%s'", MOST_RUNS, text);
+        return BENCH_FAIL("--runs takes a number from 1 to %d, not '%s'", MOST_RUNS, text);
     *runs = (uint32_t)number;
     return true;
 }
 
 /* Returns PROCEED, leaving optind at the script, or else the exit status. */
 static int parse_options(int argc, char **argv, BenchPlan *plan, Request *request) {
+    enum { RUNS = 256, ONLY, PEER, VARIANT, SUITE, STATUS_ONLY, NO_LOG, JSON, HELP };
     static const struct option options[] = {
-        {"runs", required_argument, NULL, 'r'},  {"only", required_argument, NULL, 'o'},
-        {"peer", required_argument, NULL, 'p'},  {"variant", required_argument, NULL, 'v'},
-        {"suite", required_argument, NULL, 's'}, {"status-only", no_argument, NULL, 'x'},
-        {"no-log", no_argument, NULL, 'n'},      {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},        {0},
+        {"runs", required_argument, NULL, RUNS},   {"only", required_argument, NULL, ONLY},
+        {"peer", required_argument, NULL, PEER},   {"variant", required_argument, NULL, VARIANT},
+        {"suite", required_argument, NULL, SUITE}, {"status-only", no_argument, NULL, STATUS_ONLY},
+        {"no-log", no_argument, NULL, NO_LOG},     {"json", no_argument, NULL, JSON},
+        {"help", no_argument, NULL, HELP},         {0},
     };
-    optind = 0;
-    bool ok = true;
-    for (int word = 1; ok; word = optind) {
-        switch (getopt_long(argc, argv, "+:h", options, NULL)) {
+    for (bool ok = true; ok;) {
+        int option = getopt_long(argc, argv, "+:", options, NULL);
+        switch (option) {
         case -1: return PROCEED;
-        case 'r': ok = parse_runs(optarg, &plan->runs); break;
-        case 'o': request->only = optarg; break;
-        case 'p': ok = bench_add_peer(plan, optarg); break;
-        case 'v': VECTOR_PUSH(request->variants, optarg); break;
-        case 's': request->suite = optarg; break;
-        case 'x': plan->status_only = true; break;
-        case 'n': plan->no_log = true; break;
-        case 'j': request->json = true; break;
-        case 'h': fputs(HELP, stdout); return EXIT_SUCCESS;
-        case ':': ok = bench_complain("%s needs a value", argv[word]); break;
-        default: ok = bench_complain("unknown option '%s'; see 'tvm bench --help'", argv[word]);
+        case RUNS: ok = parse_runs(optarg, &plan->runs); break;
+        case ONLY: request->only = optarg; break;
+        case PEER: ok = bench_add_peer(plan, optarg); break;
+        case VARIANT: VECTOR_PUSH(request->variants, optarg); break;
+        case SUITE: request->suite = optarg; break;
+        case STATUS_ONLY: plan->status_only = true; break;
+        case NO_LOG: plan->no_log = true; break;
+        case JSON: request->json = true; break;
+        case HELP: fputs(USAGE, stdout); return EXIT_SUCCESS;
+        default: message_bad_option(option, argv, "tvm bench"); return EXIT_USAGE;
         }
     }
-    return WRONG_USAGE;
+    return EXIT_USAGE;
 }
 
 static bool add_tvm_rows(BenchPlan *plan, const Request *request) {
@@ -85,13 +84,14 @@ static bool add_tvm_rows(BenchPlan *plan, const Request *request) {
     for (uint32_t i = 0; i < request->variants.count; i++)
         if (!bench_add_variant(plan, request->variants.items[i]))
             return false;
-    return plan->rows.count > 0 || bench_complain("--only leaves no row to run");
+    return plan->rows.count > 0 || BENCH_FAIL("--only leaves no row to run");
 }
 
 static bool has_one_source(const Request *request, const char *script) {
     if (request->suite && script)
-        return bench_complain("give a script or --suite, not both");
-    return request->suite || script || bench_complain("no script given; see 'tvm bench --help'");
+        return BENCH_FAIL("bench takes a script or --suite, not both");
+    return request->suite || script ||
+           BENCH_FAIL("bench needs a script or --suite (see 'tvm bench --help')");
 }
 
 /* A peer may be unable to run a program, as long as some row can. Nothing else may go wrong. */
@@ -108,7 +108,7 @@ static bool program_passed(const BenchPlan *plan, const BenchProgram *program) {
 
 static int run(BenchPlan *plan, const Request *request, char **command) {
     if (!has_one_source(request, command[0]) || !add_tvm_rows(plan, request))
-        return WRONG_USAGE;
+        return EXIT_USAGE;
     bool ok = request->suite ? bench_add_suite(plan, request->suite)
                              : bench_add_program(plan, command[0], NULL, command);
     if (!ok || !bench_measure(plan))
@@ -121,7 +121,7 @@ static int run(BenchPlan *plan, const Request *request, char **command) {
     else
         bench_print_rows(plan);
     if (fflush(stdout) != 0)
-        ok = bench_complain("cannot write the report: %s", strerror(errno));
+        ok = BENCH_FAIL("cannot write the report: %s", strerror(errno));
     for (uint32_t i = 0; i < plan->programs.count; i++)
         ok &= program_passed(plan, &plan->programs.items[i]);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -5,6 +5,7 @@
  * others must match. Outputs stay in files: a child's peak memory starts from its parent's. */
 #include "cli/bench_plan.h"
 #include "cli/bench_process.h"
+#include "profiler/score.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -38,7 +39,7 @@ static bool open_scratch(Session *session) {
         parent = P_tmpdir;
     snprintf(session->directory, sizeof session->directory, "%s/tvm-bench-XXXXXX", parent);
     if (!mkdtemp(session->directory))
-        return bench_complain("cannot make a folder in %s: %s", parent, strerror(errno));
+        return BENCH_FAIL("cannot make a folder in %s: %s", parent, strerror(errno));
     for (Scratch file = 0; file < SCRATCH_COUNT; file++)
         snprintf(session->paths[file], sizeof session->paths[file], "%s/%s", session->directory,
                  names[file]);
@@ -83,9 +84,9 @@ static void explain_failure(const Session *session, const BenchProgram *program,
         fclose(errors);
     }
     bool exited = WIFEXITED(status);
-    bench_complain("%s under %s ended with %s %d%s%s", program->name, row->name,
-                   exited ? "status" : "signal", exited ? WEXITSTATUS(status) : WTERMSIG(status),
-                   *message ? ": " : "", message);
+    message_error("%s under %s ended with %s %d%s%s", program->name, row->name,
+                  exited ? "status" : "signal", exited ? WEXITSTATUS(status) : WTERMSIG(status),
+                  *message ? ": " : "", message);
 }
 
 static BenchOutcome judge(Session *session, const BenchProgram *program, const BenchRow *row,
@@ -104,9 +105,9 @@ static BenchOutcome judge(Session *session, const BenchProgram *program, const B
     size_t line = first_different_line(session->paths[EXPECTED], session->paths[OUTPUT]);
     if (line == 0)
         return BENCH_AGREES;
-    bench_complain("the output of %s under %s differs on line %zu from its first run, under %s "
-                   "(--status-only skips this check)",
-                   program->name, row->name, line, session->expected_from->name);
+    message_error("the output of %s under %s differs on line %zu from its first run, under %s "
+                  "(--status-only skips this check)",
+                  program->name, row->name, line, session->expected_from->name);
     return BENCH_DIFFERS;
 }
 
@@ -139,7 +140,7 @@ static bool run_cell(Session *session, BenchProgram *program, uint32_t row_index
     if (error == EINTR)
         return false;
     if (error)
-        return bench_complain("cannot run %s: %s", row->name, strerror(error));
+        return BENCH_FAIL("cannot run %s: %s", row->name, strerror(error));
 
     BenchCell *cell = &program->cells[row_index];
     cell->outcome = judge(session, program, row, usage->status);
@@ -197,6 +198,32 @@ static bool time_round(Session *session, BenchProgram *program, uint32_t round) 
     return true;
 }
 
+/* The log's exact counters slow a run, so this one is not timed. */
+static bool measure_miss_rate(Session *session, BenchProgram *program, uint32_t row) {
+    announce(session, program, row, "logged run");
+    BenchUsage usage;
+    if (!run_cell(session, program, row, LOG, &usage))
+        return false;
+    if (program->cells[row].outcome != BENCH_AGREES)
+        return true;
+
+    Log log = {0};
+    char error[LOG_ERROR_SIZE];
+    if (log_read(&log, session->paths[LOG], error)) {
+        Score score = {0};
+        for (uint32_t i = 0; i < log.rows.count; i++)
+            if (log.rows.items[i].compiled)
+                score_add(&score, &log.rows.items[i]);
+        if (score.executions > 0)
+            program->cells[row].miss_rate = score.misses / (double)score.executions;
+    } else {
+        message_error("%s under %s left no usable log: %s", program->name,
+                      session->plan->rows.items[row].name, error);
+    }
+    log_free(&log);
+    return true;
+}
+
 static bool measure_program(Session *session, BenchProgram *program) {
     const BenchPlan *plan = session->plan;
     program->cells = memory_zeroed(plan->rows.count, sizeof *program->cells);
@@ -205,6 +232,10 @@ static bool measure_program(Session *session, BenchProgram *program) {
     session->expected_from = NULL;
     for (uint32_t round = 0; round < plan->runs; round++)
         if (!time_round(session, program, round))
+            return false;
+    for (uint32_t row = 0; row < plan->rows.count && !plan->no_log; row++)
+        if (plan->rows.items[row].predicts && program->cells[row].outcome == BENCH_AGREES &&
+            !measure_miss_rate(session, program, row))
             return false;
     return true;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,16 +21,6 @@ static const struct {
     {"dynamic", "--profile=dynamic", true},
     {"random", "--profile=random", true},
 };
-
-bool bench_complain(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("tvm bench: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    return false;
-}
 
 static char *keep(BenchPlan *plan, const char *text) {
     size_t size = strlen(text) + 1;
@@ -58,7 +47,7 @@ static const char *add_words(BenchPlan *plan, BenchWords *words, const char *tex
 static bool make_absolute(BenchPlan *plan, char **executable) {
     char path[PATH_MAX];
     if (!realpath(*executable, path))
-        return bench_complain("cannot find %s: %s", *executable, strerror(errno));
+        return BENCH_FAIL("cannot find %s: %s", *executable, strerror(errno));
     *executable = keep(plan, path);
     return true;
 }
@@ -74,7 +63,7 @@ static bool add_tvm_row(BenchPlan *plan, const char *name, const char *options, 
     VECTOR_PUSH(row->engine, "/proc/self/exe");
     const char *problem = add_words(plan, &row->engine, options);
     if (problem)
-        return bench_complain("cannot read the options '%s': %s", options, problem);
+        return BENCH_FAIL("cannot read the options '%s': %s", options, problem);
     return make_absolute(plan, &row->engine.items[0]);
 }
 
@@ -87,8 +76,8 @@ bool bench_add_peer(BenchPlan *plan, const char *command) {
     row->is_peer = true;
     const char *problem = add_words(plan, &row->engine, command);
     if (problem || row->engine.count == 0)
-        return bench_complain("cannot read the peer '%s': %s", command,
-                              problem ? problem : "it is empty");
+        return BENCH_FAIL("cannot read the peer '%s': %s", command,
+                          problem ? problem : "it is empty");
     return !strchr(row->engine.items[0], '/') || make_absolute(plan, &row->engine.items[0]);
 }
 
@@ -96,7 +85,7 @@ static bool add_standard_row(BenchPlan *plan, const char *name) {
     for (size_t i = 0; i < COUNT_OF(STANDARD_ROWS); i++)
         if (strcmp(name, STANDARD_ROWS[i].name) == 0)
             return add_tvm_row(plan, name, STANDARD_ROWS[i].options, STANDARD_ROWS[i].predicts);
-    return bench_complain("no row is named '%s'; see 'tvm bench --help'", name);
+    return BENCH_FAIL("no row is named '%s' (see 'tvm bench --help')", name);
 }
 
 bool bench_add_standard_rows(BenchPlan *plan, const char *names) {
@@ -125,7 +114,7 @@ static char *join(BenchPlan *plan, const char *directory, const char *path) {
 bool bench_add_program(BenchPlan *plan, const char *name, const char *directory, char **command) {
     const char *script = join(plan, directory, command[0]);
     if (access(script, R_OK) != 0)
-        return bench_complain("cannot open %s: %s", script, strerror(errno));
+        return BENCH_FAIL("cannot open %s: %s", script, strerror(errno));
     BenchProgram program = {.name = name, .directory = directory};
     for (char **word = command; *word; word++)
         VECTOR_PUSH(program.command, *word);
@@ -138,8 +127,8 @@ static bool add_suite_line(BenchPlan *plan, const char *path, unsigned number, c
     const char *problem = add_words(plan, &words, line);
     bool ok;
     if (problem || words.count < 3) {
-        ok = bench_complain("%s:%u: %s", path, number,
-                            problem ? problem : "expected NAME DIRECTORY SCRIPT [ARGS]");
+        ok = BENCH_FAIL("%s:%u: %s", path, number,
+                        problem ? problem : "expected NAME DIRECTORY SCRIPT [ARGS]");
     } else {
         char *home = keep(plan, path);
         char *slash = strrchr(home, '/');
@@ -156,7 +145,7 @@ static bool add_suite_line(BenchPlan *plan, const char *path, unsigned number, c
 bool bench_add_suite(BenchPlan *plan, const char *path) {
     FILE *file = fopen(path, "r");
     if (!file)
-        return bench_complain("cannot open %s: %s", path, strerror(errno));
+        return BENCH_FAIL("cannot open %s: %s", path, strerror(errno));
     char *line = NULL;
     size_t capacity = 0;
     bool ok = true;
@@ -167,9 +156,9 @@ bool bench_add_suite(BenchPlan *plan, const char *path) {
             ok = add_suite_line(plan, path, number, line);
     }
     if (ok && ferror(file))
-        ok = bench_complain("cannot read %s: %s", path, strerror(errno));
+        ok = BENCH_FAIL("cannot read %s: %s", path, strerror(errno));
     if (ok && plan->programs.count == 0)
-        ok = bench_complain("%s lists no programs", path);
+        ok = BENCH_FAIL("%s lists no programs", path);
     free(line);
     fclose(file);
     return ok;

@@ -3,6 +3,7 @@
 #ifndef TVM_CLI_BENCH_PLAN_H
 #define TVM_CLI_BENCH_PLAN_H
 
+#include "cli/message.h"
 #include "vm/base.h"
 
 /* Part of a command line. The words belong to the plan's arena. */
@@ -55,10 +56,10 @@ typedef struct BenchPlan {
     Arena arena;
 } BenchPlan;
 
-/* ---- bench_plan.c. Those that return false have said why on stderr. ---- */
+/* Reports an error, and is false. */
+#define BENCH_FAIL(...) (message_error(__VA_ARGS__), false)
 
-/* Says "tvm bench: ..." on stderr, and returns false. */
-bool bench_complain(const char *format, ...) PRINTF_LIKE(1);
+/* ---- bench_plan.c. Those that return false have said why. ---- */
 
 bool bench_add_peer(BenchPlan *plan, const char *command);
 bool bench_add_variant(BenchPlan *plan, const char *options);

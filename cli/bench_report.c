@@ -1,7 +1,8 @@
 /* Prints what `tvm bench` measured: a table for one program, a table for a suite, or JSON. */
 #include "cli/bench_plan.h"
 
-#include <jansson.h>
+#include "cli/json.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -128,9 +129,8 @@ static void set_figure(json_t *object, const char *key, double value) {
     json_object_set_new(object, key, isfinite(value) ? json_real(value) : json_null());
 }
 
-/* JSON has no way to say a name that is not UTF-8, so that one is null. */
 static json_t *named_object(const char *name) {
-    return json_pack("{s:o?}", "name", json_string(name));
+    return json_pack("{s:o}", "name", json_from_name(name));
 }
 
 static json_t *cell_json(const BenchPlan *plan, const BenchProgram *program, uint32_t row) {
@@ -181,7 +181,6 @@ void bench_print_json(const BenchPlan *plan) {
         json_array_append_new(means, means_json(plan, row));
     json_t *report =
         json_pack("{s:i, s:o, s:o}", "runs", (int)plan->runs, "programs", programs, "means", means);
-    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
-    putchar('\n');
+    json_print(stdout, report);
     json_decref(report);
 }
