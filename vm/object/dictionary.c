@@ -1,8 +1,7 @@
 /* Searching, growing and rebuilding dictionaries.
  *
- * The key of a removed entry may dangle unless it persists. Such a key is only ever compared by
- * address, and its entry is never revived: whether a new object has the address of a dead one
- * depends on the collector, and the order of keys must not. */
+ * A removed key that is stored again takes its old place, except for a long string: whether an
+ * equal one is still there to be found depends on the collector, and the order of keys must not. */
 #include "vm/object/dictionary.h"
 
 #include "vm/object/array.h"
@@ -30,8 +29,10 @@ static uint32_t *bucket_of(Dictionary *dictionary, uint32_t hash) {
     return &dictionary->buckets[hash & dictionary->bucket_mask];
 }
 
-static bool may_dangle(const Entry *entry) {
-    return entry->value == VALUE_NIL && !entry_key_persists(entry);
+/* Whether nothing can revive the entry, so that it need not be on a chain. */
+static bool is_spent(const Entry *entry) {
+    return entry->value == VALUE_NIL &&
+           (entry->key_form == KEY_LONG_STRING || entry->key == VALUE_UNKNOWN);
 }
 
 static size_t capacity_for(size_t entries) {
@@ -78,7 +79,7 @@ Entry *dictionary_find_by_content(Dictionary *dictionary, Key key) {
 
 Entry *dictionary_find_visited(Dictionary *dictionary, Key key) {
     Entry *entry = dictionary_find(dictionary, key);
-    if (entry || key.form < KEY_LONG_STRING)
+    if (entry || key.form != KEY_LONG_STRING)
         return entry;
     entry = dictionary_find_identical(dictionary, key.value, key.hash);
     /* An insertion since may have taken the entry off its chain. */
@@ -126,7 +127,7 @@ static void copy_entries(const Vm *vm, Dictionary *target, const Dictionary *sou
         Entry entry = source->entries[index];
         if (compact && entry.value == VALUE_NIL)
             continue;
-        if (may_dangle(&entry))
+        if (is_spent(&entry))
             target->entries[target->count++] = entry;
         else
             append_entry(target, entry, entry_hash(vm, &entry));
@@ -168,11 +169,11 @@ void dictionary_reserve(Vm *vm, Table *table, size_t extra) {
         watch_broken(vm, WATCH_BY_CODE);
 }
 
-/* Keeps a key that is stored and removed over and over from making its chain long. */
-static void unlink_dangling(Dictionary *dictionary, uint32_t hash) {
+/* Keeps a long string that is stored and removed over and over from making its chain long. */
+static void unlink_spent(Dictionary *dictionary, uint32_t hash) {
     for (uint32_t *link = bucket_of(dictionary, hash); *link != 0;) {
         Entry *entry = &dictionary->entries[*link - 1];
-        if (may_dangle(entry))
+        if (is_spent(entry))
             *link = entry->next;
         else
             link = &entry->next;
@@ -192,8 +193,8 @@ void dictionary_insert(Vm *vm, Table *table, Key key, Value value) {
             return;
         }
     }
-    if (key.form >= KEY_LONG_STRING)
-        unlink_dangling(table->dictionary, key.hash);
+    if (UNLIKELY(key.form == KEY_LONG_STRING))
+        unlink_spent(table->dictionary, key.hash);
     append_key(table->dictionary, key, value);
     gc_barrier(vm, &table->header, key.value);
     gc_barrier(vm, &table->header, value);

@@ -29,15 +29,14 @@ ALWAYS_INLINE Key key_of_field(const String *key) {
 ALWAYS_INLINE Key key_of_integer(const Vm *vm, int64_t integer) {
     Value small = value_from_small(integer);
     if (LIKELY(value_is_small(small)))
-        return (Key){small, key_hash_bits(vm, small), KEY_IMMEDIATE};
+        return (Key){small, key_hash_bits(vm, small), KEY_BITS};
     return (Key){(Value)integer, key_hash_bits(vm, (uint64_t)integer), KEY_BIG_INTEGER};
 }
 
 /* Any value but an integer, or a float that equals one. */
 ALWAYS_INLINE Key key_of_other(const Vm *vm, Value value) {
     if (!value_is(value, KIND_STRING))
-        return (Key){value, key_hash_bits(vm, value),
-                     value_is_object(value) ? KEY_OBJECT : KEY_IMMEDIATE};
+        return (Key){value, key_hash_bits(vm, value), KEY_BITS};
     String *string = value_as_string(value);
     return string_is_short(string) ? key_of_field(string)
                                    : (Key){value, string_hash(vm, string), KEY_LONG_STRING};
@@ -56,12 +55,12 @@ ALWAYS_INLINE void table_storage_replaced(Vm *vm, Table *table) {
 
 Entry *dictionary_find_by_content(Dictionary *dictionary, Key key);
 
-/* The entry to read or overwrite, or NULL. It may be a removed one if the key persists. */
+/* The entry to read or overwrite, or NULL. It may be a removed one, unless the key is a long
+ * string. */
 ALWAYS_INLINE Entry *dictionary_find(Dictionary *dictionary, Key key) {
     if (UNLIKELY(key.form == KEY_BIG_INTEGER || key.form == KEY_LONG_STRING))
         return dictionary_find_by_content(dictionary, key);
-    Entry *entry = dictionary_find_identical(dictionary, key.value, key.hash);
-    return entry && (entry->value != VALUE_NIL || entry_key_persists(entry)) ? entry : NULL;
+    return dictionary_find_identical(dictionary, key.value, key.hash);
 }
 
 /* The entry at which a traversal stands, even if it was removed since; or NULL. */

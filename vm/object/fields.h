@@ -20,8 +20,7 @@ static inline uint32_t metamethod_bit(const Vm *vm, const String *key) {
 
 ALWAYS_INLINE Value field_get(const Vm *vm, Table *table, const String *key) {
     if (table_is_dictionary(table)) {
-        const Entry *entry =
-            dictionary_find_identical(table->dictionary, value_from_object(key), key->hash);
+        const Entry *entry = dictionary_find_field(table->dictionary, key);
         return entry ? entry->value : VALUE_NIL;
     }
     const Shape *shape = vm->shapes[table->header.shape];

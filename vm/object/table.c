@@ -4,6 +4,7 @@
 #include "vm/object/array.h"
 #include "vm/object/dictionary.h"
 #include "vm/object/fields.h"
+#include "vm/runtime/constructor.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/number.h"
 
@@ -14,23 +15,15 @@ const Shape *table_initial_shape(Vm *vm, size_t items, unsigned fields) {
     return shape_root(vm, fields == 0 && items == 0 ? BLANK_TABLE_FIELDS : fields);
 }
 
-static Table *allocate_table(Vm *vm, const Shape *shape, Array *array) {
-    Table *table =
-        gc_allocate(vm, KIND_TABLE, sizeof(Table) + shape->inline_capacity * sizeof(Value));
-    table->header.shape = shape->id;
-    table->metatable = NULL;
-    table->array = array;
-    table->fields = NULL;
+Table *table_new(Vm *vm, size_t items, unsigned fields) {
+    Table *table = constructor_allocate(vm, table_initial_shape(vm, items, fields));
+    if (items > 0)
+        table->array = array_new(vm, items + items % 2);
     return table;
 }
 
-Table *table_new(Vm *vm, size_t items, unsigned fields) {
-    Array *array = items > 0 ? array_new(vm, items + items % 2) : vm->empty_array;
-    return allocate_table(vm, table_initial_shape(vm, items, fields), array);
-}
-
 Table *table_new_dictionary(Vm *vm) {
-    Table *table = allocate_table(vm, shape_root(vm, 0), vm->empty_array);
+    Table *table = constructor_allocate(vm, shape_root(vm, 0));
     table_make_dictionary(vm, table);
     return table;
 }

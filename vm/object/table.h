@@ -37,15 +37,11 @@ static inline unsigned fields_capacity(unsigned used) {
 typedef enum Watch { WATCH_NONE, WATCH_VOLATILE, WATCH_BY_CACHE, WATCH_BY_CODE } Watch;
 
 /* How a key is hashed and compared. */
-typedef enum KeyForm {
-    KEY_IMMEDIATE,
-    KEY_SHORT_STRING,
-    KEY_BIG_INTEGER,
-    KEY_LONG_STRING,
-    KEY_OBJECT,
-} KeyForm;
+typedef enum KeyForm { KEY_BITS, KEY_SHORT_STRING, KEY_BIG_INTEGER, KEY_LONG_STRING } KeyForm;
 
-/* A removed key keeps its entry, with a nil value, until the dictionary is rebuilt. */
+/* A removed key keeps its entry, with a nil value, until the dictionary is rebuilt. If it is a long
+ * string or has an identity, the entry does not keep it alive: the collector then replaces it by
+ * VALUE_UNKNOWN, so that no later object at its address is taken for it. */
 typedef struct Entry {
     Value key, value;
     uint32_t next; /* in the bucket's chain: an index plus one, or zero */
@@ -53,12 +49,6 @@ typedef struct Entry {
     uint8_t watch;
     uint8_t key_form;
 } Entry;
-
-/* Whether the key keeps its place when it is removed and stored again. The collector marks such a
- * key even in a removed entry; any other key there may dangle. */
-ALWAYS_INLINE bool entry_key_persists(const Entry *entry) {
-    return entry->key_form < KEY_LONG_STRING;
-}
 
 typedef struct Dictionary {
     Object header;
@@ -166,9 +156,7 @@ ALWAYS_INLINE Entry *dictionary_find_identical(Dictionary *dictionary, Value key
 
 /* The entry of short string `key` in a dictionary, even if its value is nil; or NULL. */
 ALWAYS_INLINE Entry *dictionary_find_field(Dictionary *dictionary, const String *key) {
-    Entry *entry = dictionary_find_identical(dictionary, value_from_object(key), key->hash);
-    /* The string may have the address of a dead key. */
-    return entry && LIKELY(entry->key_form == KEY_SHORT_STRING) ? entry : NULL;
+    return dictionary_find_identical(dictionary, value_from_object(key), key->hash);
 }
 
 /* Iteration by position, from 0. Finds the first key at or after `position` whose value is not nil,

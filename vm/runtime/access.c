@@ -177,8 +177,7 @@ ALWAYS_INLINE bool try_set_field(Vm *vm, Table *table, String *key, Value value,
     bool is_metamethod = key->header.flags & STRING_METAMETHOD;
     Value *place = NULL;
     if (table_is_dictionary(table)) {
-        Entry *entry =
-            dictionary_find_identical(table->dictionary, value_from_object(key), key->hash);
+        Entry *entry = dictionary_find_field(table->dictionary, key);
         if (entry && (entry->watch < WATCH_BY_CACHE || entry->value == value))
             place = &entry->value;
     } else {
