@@ -18,7 +18,8 @@ static void request_interrupt(int signal_number) {
 }
 
 static Value add_traceback(Vm *vm, Value *arguments, int count) {
-    Value error = count > 0 ? arguments[0] : VALUE_NIL;
+    (void)count;
+    Value error = arguments[0];
     String *message = NULL;
     if (value_is(error, KIND_STRING)) {
         message = value_as_string(error);
@@ -32,7 +33,7 @@ static Value add_traceback(Vm *vm, Value *arguments, int count) {
         message =
             string_format(vm, "(error object is a %s value)", kind_type_name(value_kind(error)));
     }
-    vm_push(vm, value_from_object(message));
+    arguments[0] = value_from_object(message);
     return value_from_object(library_traceback(vm, vm->running, message, 1));
 }
 

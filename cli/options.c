@@ -131,7 +131,7 @@ void options_print_version(void) {
 /* One option as the user gave it. The readers below set `wrong` once they have complained. */
 typedef struct Given {
     const char *name, *value;
-    bool wrong;
+    bool has_value, wrong;
 } Given;
 
 static void reject(Given *given, const char *expected) {
@@ -205,7 +205,7 @@ static unsigned read_list(Given *given, const char *const *words, const char *ex
 }
 
 static const char *read_path(Given *given) {
-    if (given->value && !given->value[0])
+    if (!given->value[0])
         reject(given, "a path");
     return given->value;
 }
@@ -248,7 +248,7 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_DUMP_DIRECTORY: jit->dump_directory = read_path(given); break;
     case OPTION_STATISTICS:
         options->wants_statistics = true;
-        options->statistics_path = read_path(given);
+        options->statistics_path = given->has_value ? read_path(given) : NULL;
         break;
     case OPTION_HELP: fputs(help, stdout); break;
     case OPTION_VERSION: options_print_version(); break;
@@ -297,7 +297,9 @@ OptionsResult options_parse(Options *options, int argc, char **argv) {
             apply_letter(options, (char)option);
             continue;
         }
-        Given given = {.name = long_options[index].name, .value = optarg};
+        Given given = {.name = long_options[index].name,
+                       .value = optarg ? optarg : "",
+                       .has_value = optarg != NULL};
         apply_long_option(options, (LongOption)option, &given);
         if (given.wrong)
             return OPTIONS_WRONG;

@@ -16,12 +16,11 @@ typedef struct Action {
 } Action;
 
 typedef struct Options {
-    int argc;
     char **argv;
+    int argc;
     int script; /* its index in argv, or argc if there is none */
-    bool script_is_stdin;
     VECTOR(Action) actions;
-    bool interactive, shows_version, ignores_environment;
+    bool script_is_stdin, interactive, shows_version, ignores_environment;
 
     Mode mode;
     uint32_t ratio;
@@ -30,10 +29,9 @@ typedef struct Options {
     size_t max_memory;
     bool gc_stress;
 
+    bool wants_statistics, dumps_bytecode;
     const char *log_path;
-    bool wants_statistics;
     const char *statistics_path; /* NULL for stderr */
-    bool dumps_bytecode;
 } Options;
 
 typedef enum OptionsResult {

@@ -64,7 +64,10 @@ static double loop(const BranchFeatures *features, double strength) {
 }
 
 static double selection(const BranchFeatures *features, double strength) {
-    return features->idiom == IDIOM_SELECTION ? favour(BRANCH_JUMPED, strength) : ABSTAIN;
+    /* With a comparison in the middle, it is plain logic. */
+    bool is_value = features->test == TEST_TRUTH || features->test == TEST_CALL;
+    return features->idiom == IDIOM_SELECTION && is_value ? favour(BRANCH_JUMPED, strength)
+                                                          : ABSTAIN;
 }
 
 static double default_value(const BranchFeatures *features, double strength) {

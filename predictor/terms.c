@@ -114,23 +114,33 @@ static void add_constructor_moves(Builder *builder, const Operation *operation) 
     }
 }
 
-static void add_moves(Builder *builder, Operation *operation, Term *place) {
+/* Whether the instruction jumps to the end of `and` or `or` with the result. A JUMP does that for
+ * the literal in `c and 1 or 2`, and is then followed by code with one value less. */
+static bool carries_value(const Prototype *prototype, uint32_t pc) {
+    Instruction instruction = prototype->code[pc];
+    if (instruction.opcode == OP_JUMP)
+        return instruction.b > pc && prototype->depths[pc + 1] < prototype->depths[pc];
+    return instruction.opcode == OP_AND || instruction.opcode == OP_OR;
+}
+
+/* `top` was on top of the stack before the operation. */
+static void add_moves(Builder *builder, Operation *operation, Term *place, const Term *top) {
     Instruction instruction = operation->instruction;
     if (place && operation->result) {
         operation->result->place = place;
         add_move(builder, place, operation->result);
     } else if (place) {
         place->is_assigned = true;
-        add_move(builder, operation->operands[operation->operand_count - 1], place);
+        add_move(builder, top, place);
     } else if (instruction.opcode == OP_NEW_TABLE) {
         add_constructor_moves(builder, operation);
-    } else if (instruction.opcode == OP_AND || instruction.opcode == OP_OR) {
+    } else if (carries_value(builder->terms->prototype, builder->pc)) {
         if (!builder->joins[instruction.b])
             builder->joins[instruction.b] = new_term(builder->terms, false);
         operation->result = builder->joins[instruction.b];
         /* What `and` keeps is nil or false, and says nothing of how the value is used. */
-        if (instruction.opcode == OP_OR)
-            add_move(builder, operation->operands[0], operation->result);
+        if (instruction.opcode != OP_AND)
+            add_move(builder, top, operation->result);
     }
 }
 
@@ -147,8 +157,9 @@ static void add_operation(Builder *builder) {
     operation->instruction = prototype->code[pc];
     take_operands(builder, operation, depth);
     Term *place = place_of(builder, operation);
+    const Term *top = depth > 0 ? builder->stack[depth - 1] : NULL;
     push_results(builder, operation, depth);
-    add_moves(builder, operation, place);
+    add_moves(builder, operation, place, top);
 }
 
 Terms terms_build(const Prototype *prototype) {
