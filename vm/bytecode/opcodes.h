@@ -127,6 +127,9 @@ typedef enum Opcode {
 
 #define RESULTS_OPEN UINT32_MAX
 
+/* iterator link state control */
+enum { ITERATE_CALL_SLOTS = 4 };
+
 /* Bits of Instruction.flags. A branch is part of an `if` unless it has FLAG_LOOP or FLAG_LOGIC. */
 enum {
     FLAG_OPEN = 1,
@@ -150,6 +153,11 @@ typedef struct OpcodeInfo {
 
 extern const OpcodeInfo opcode_info[OPCODE_COUNT];
 
+typedef struct StackEffect {
+    unsigned pops, pushes;
+} StackEffect;
+
+StackEffect instruction_effect(Instruction instruction);
 unsigned instruction_pops(Instruction instruction);
 unsigned instruction_pushes(Instruction instruction);
 

@@ -4,6 +4,7 @@
 #define TVM_VM_BYTECODE_PROTOTYPE_H
 
 #include "vm/bytecode/opcodes.h"
+#include "vm/syntax/source.h"
 
 #include <stdio.h>
 
@@ -33,6 +34,9 @@ typedef struct TableTemplate {
     uint16_t expected_fields; /* those in `keys`, and those that the code nearby goes on to add */
 } TableTemplate;
 
+/* What a stripped binary chunk calls every upvalue. */
+#define STRIPPED_UPVALUE_NAME "(no name)"
+
 typedef struct UpvalueInfo {
     const char *name;
     uint16_t index;    /* the enclosing function's slot, which holds a cell, or its upvalue */
@@ -45,10 +49,6 @@ typedef struct LocalInfo {
     uint32_t first_pc, end_pc; /* in scope for first_pc <= pc < end_pc */
     uint16_t slot;
 } LocalInfo;
-
-typedef struct SourcePosition {
-    uint32_t line, column;
-} SourcePosition;
 
 #define NO_SITE UINT32_MAX
 
@@ -91,6 +91,9 @@ void prototype_release(Prototype *prototype);
  * returns NULL and sets `*error` to a message as lua5.4 words it, for the caller to free. */
 Prototype *prototype_compile(const char *text, size_t length, const char *chunk_name, char **error);
 
+/* The variable that is in `slot` before instruction `pc`, or NULL. */
+const char *prototype_local_name(const Prototype *prototype, uint32_t pc, unsigned slot);
+
 /* Where the value that is in `slot` before instruction `pc` came from, for error messages: returns
  * "local", "global", "field", "method", "upvalue" or "constant" and sets `*name`; or NULL. */
 const char *prototype_describe_slot(const Prototype *prototype, uint32_t pc, unsigned slot,
@@ -98,5 +101,8 @@ const char *prototype_describe_slot(const Prototype *prototype, uint32_t pc, uns
 
 /* Lists the bytecode of one function, without its children. */
 void prototype_disassemble(const Prototype *prototype, FILE *out);
+
+/* One instruction with its operands and flags, and no newline. */
+void prototype_print_instruction(const Prototype *prototype, uint32_t pc, FILE *out);
 
 #endif

@@ -1,0 +1,32 @@
+/* A Chunk owns the prototypes that were compiled or loaded together, and all that they point to.
+ * They are freed together, when the last reference to any of them goes. */
+#ifndef TVM_VM_BYTECODE_CHUNK_H
+#define TVM_VM_BYTECODE_CHUNK_H
+
+#include "vm/bytecode/prototype.h"
+
+#include <stdatomic.h>
+
+typedef struct Chunk {
+    atomic_size_t references;
+    char *source;
+    char short_source[SOURCE_SHORT_NAME_SIZE];
+    VECTOR(Prototype *) prototypes; /* each before its children, in the order of the source */
+    VECTOR(void *) blocks;
+} Chunk;
+
+/* With one reference. */
+Chunk *chunk_new(const char *source);
+void chunk_release(Chunk *chunk);
+
+/* Both are zeroed. An array of no items is NULL. */
+Prototype *chunk_new_prototype(Chunk *chunk);
+void *chunk_allocate(Chunk *chunk, size_t count, size_t size);
+
+/* Takes over an array from malloc, and trims it to `count` items. */
+void *chunk_adopt(Chunk *chunk, void *items, size_t count, size_t size);
+
+/* Works out what follows from the finished code: site numbers, hashes and identities. */
+void chunk_seal(Chunk *chunk);
+
+#endif

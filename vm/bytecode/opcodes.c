@@ -1,0 +1,28 @@
+/* What the table in opcodes.h says of each opcode, in the form that programs ask for. */
+#include "vm/bytecode/opcodes.h"
+
+const OpcodeInfo opcode_info[OPCODE_COUNT] = {
+#define X(name, a, b, pops, pushes, site) {#name, OPERAND_##a, OPERAND_##b, SITE_##site},
+    OPCODES(X)
+#undef X
+};
+
+StackEffect instruction_effect(Instruction instruction) {
+    unsigned a = instruction.a;
+    unsigned results = instruction.b == RESULTS_OPEN ? 0 : instruction.b;
+    switch (instruction.opcode) {
+#define X(name, operand_a, operand_b, pops, pushes, site)                                          \
+    case OP_##name: return (StackEffect){pops, pushes};
+        OPCODES(X) // NOLINT(bugprone-branch-clone): many opcodes have the same effect
+#undef X
+    default: return (StackEffect){0, 0};
+    }
+}
+
+unsigned instruction_pops(Instruction instruction) {
+    return instruction_effect(instruction).pops;
+}
+
+unsigned instruction_pushes(Instruction instruction) {
+    return instruction_effect(instruction).pushes;
+}
