@@ -35,14 +35,16 @@ typedef enum LowOperation {
     LOW_CONVERT, LOW_BITCAST,
     /* To a bool. Words or floats; BELOW compares words without sign. */
     LOW_EQUAL, LOW_NOT_EQUAL, LOW_LESS, LOW_LESS_EQUAL, LOW_BELOW, LOW_BELOW_EQUAL,
-    /* At address a + offset, `width` bytes, extended with zeros. A store's value is b. */
+    /* At address a + offset, `width` bytes, extended with zeros. A store's value is b. A
+     * volatile load reads anew each time, as long as its value is used. */
     LOW_LOAD, LOW_LOAD_VOLATILE, LOW_STORE,
     /* An address in the current native frame. */
     LOW_STACK_ADDRESS,
-    /* Adds `a` to the arguments of the next call. */
+    /* Adds `a`, as it is at the time of the call, to the arguments of the block's next call. */
     LOW_ARGUMENT,
     /* Calls address `a`, or this same function if `a` is LOW_NO_VARIABLE. The result has the target's
-     * type; without a target it is dropped. */
+     * type; without a target it is dropped. A call of words that is reached only with a
+     * probability up to 0.01 is slower, but costs the code around it nothing: see gccjit/rare.h. */
     LOW_CALL,
     /* Starts block number `a`. A function's first statement is a label, its entry, to which nothing
      * jumps. Each block ends with exactly one of the operations below. Some may be unreachable. */

@@ -18,7 +18,7 @@ _Static_assert(LOW_TAIL_CALL == 36 && sizeof(LowStatement) == 20 && sizeof(LowVa
                "low-level code has changed: give PROTOCOL_GREETING a new number");
 
 /* Far beyond any real job. It keeps a damaged header from claiming all memory. */
-enum { PROTOCOL_PART_LIMIT = 1 << 28 };
+enum { PROTOCOL_PART_LIMIT = 1 << 26 };
 
 typedef struct JobHeader {
     uint32_t function_count;

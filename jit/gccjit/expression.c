@@ -108,8 +108,6 @@ static gcc_jit_type *memory_type(gcc_jit_context *context, unsigned width, LowTy
 gcc_jit_lvalue *expression_memory(gcc_jit_context *context, const LowStatement *statement,
                                   LowType type, gcc_jit_rvalue *address) {
     gcc_jit_type *element = memory_type(context, statement->width, type);
-    if (statement->operation == LOW_LOAD_VOLATILE)
-        element = gcc_jit_type_get_volatile(element);
     if (statement->offset)
         address = binary(context, GCC_JIT_BINARY_OP_PLUS, address,
                          word(context, (uint64_t)(int64_t)statement->offset));
@@ -154,7 +152,7 @@ gcc_jit_rvalue *expression_compute(gcc_jit_context *context, const LowStatement 
         return convert(context,
                        gcc_jit_lvalue_as_rvalue(expression_memory(context, statement, result, a)),
                        result);
-    case LOW_STACK_ADDRESS:
+    case LOW_STACK_ADDRESS: /* unlike __builtin_frame_address, this needs no frame pointer */
         return bitcast(context, builtin(context, "__builtin_dwarf_cfa", 0, NULL), LOW_WORD);
     default: return a;
     }

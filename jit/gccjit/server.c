@@ -83,8 +83,8 @@ static void compile(const Job *job) {
         const char *fault = verify_function(function, &position);
         if (fault)
             give_up("%s, statement %u: %s", function->name, position, fault);
-        translate_function(context, function);
     }
+    translate_functions(context, job->functions.items, job->functions.count);
     if (!gcc_jit_context_get_first_error(context))
         gcc_jit_context_compile_to_file(context, GCC_JIT_OUTPUT_KIND_ASSEMBLER, ASSEMBLY_FILE);
     if (gcc_jit_context_get_first_error(context))

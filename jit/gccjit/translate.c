@@ -7,15 +7,21 @@
 #include "jit/gccjit/translate.h"
 
 #include "jit/gccjit/expression.h"
+#include "jit/gccjit/rare.h"
 #include "jit/gccjit/verify.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum {
-    HELD_LIMIT = 32, /* bounds the depth of an expression, on which GCC recurses */
-    NAME_BYTES = 16,
-};
+/* Bounds the depth of an expression, on which GCC recurses. */
+enum { HELD_LIMIT = 32 };
+
+#ifdef __x86_64__
+#define FLOAT_REGISTER "=x"
+#else
+#define FLOAT_REGISTER "=r"
+#endif
 
 typedef struct Variable {
     uint32_t use_count, assignment_count;
@@ -30,7 +36,9 @@ typedef struct Translator {
     gcc_jit_function *function;
     Variable *variables;
     gcc_jit_block **blocks; /* each NULL until needed */
+    bool *is_rare;          /* by block */
     gcc_jit_block *block;
+    bool in_rare_block, has_rare_calls;
     LowVariableId held[HELD_LIMIT];
     unsigned held_count;
     LowVariableId arguments[LOW_ARGUMENT_LIMIT];
@@ -47,14 +55,15 @@ static gcc_jit_block *block_at(Translator *translator, uint32_t number) {
     return translator->blocks[number];
 }
 
+static gcc_jit_lvalue *new_local(Translator *translator, LowType type) {
+    return gcc_jit_function_new_local(translator->function, NULL,
+                                      expression_type(translator->context, type), "v");
+}
+
 static gcc_jit_lvalue *local_of(Translator *translator, LowVariableId id) {
     Variable *variable = &translator->variables[id];
-    if (!variable->local) {
-        char name[NAME_BYTES];
-        snprintf(name, sizeof name, "v%u", id);
-        gcc_jit_type *type = expression_type(translator->context, type_of(translator, id));
-        variable->local = gcc_jit_function_new_local(translator->function, NULL, type, name);
-    }
+    if (!variable->local)
+        variable->local = new_local(translator, type_of(translator, id));
     return variable->local;
 }
 
@@ -87,15 +96,49 @@ static void assign(Translator *translator, gcc_jit_lvalue *place, gcc_jit_rvalue
     gcc_jit_block_add_assignment(translator->block, NULL, place, value);
 }
 
+/* An empty piece of assembly, which GCC cannot see through. Its operands must exist already, or
+ * libgccjit crashes. */
+static gcc_jit_extended_asm *add_barrier(Translator *translator) {
+    return gcc_jit_block_add_extended_asm(translator->block, NULL, "");
+}
+
+/* When GCC folds arithmetic on a zero, an infinity or a NaN, a NaN may come out with another sign
+ * than the processor would give it, and Lua prints that sign. So GCC is not told what they are. */
+static gcc_jit_rvalue *use_for_float(Translator *translator, LowVariableId id) {
+    const LowVariable *source = &translator->source->variables.items[id];
+    double number = 0;
+    memcpy(&number, &source->bits, sizeof number);
+    if (!source->is_constant || source->type != LOW_FLOAT || (isfinite(number) && number != 0))
+        return use(translator, id);
+    gcc_jit_rvalue *constant = use(translator, id);
+    gcc_jit_lvalue *hidden = new_local(translator, LOW_FLOAT);
+    gcc_jit_extended_asm *barrier = add_barrier(translator);
+    gcc_jit_extended_asm_add_output_operand(barrier, NULL, FLOAT_REGISTER, hidden);
+    gcc_jit_extended_asm_add_input_operand(barrier, NULL, "0", constant);
+    return gcc_jit_lvalue_as_rvalue(hidden);
+}
+
+/* libgccjit 12 ignores the qualifier `volatile` behind a pointer. */
+static void forget_memory(Translator *translator) {
+    release_held(translator);
+    gcc_jit_extended_asm *barrier = add_barrier(translator);
+    gcc_jit_extended_asm_set_volatile_flag(barrier, true);
+    gcc_jit_extended_asm_add_clobber(barrier, "memory");
+}
+
 static void translate_value(Translator *translator, const LowStatement *statement) {
+    if (statement->operation == LOW_LOAD_VOLATILE)
+        forget_memory(translator);
     Roles roles = verify_roles(statement->operation);
-    gcc_jit_rvalue *a = roles.a == ROLE_VARIABLE ? use(translator, statement->a) : NULL;
-    gcc_jit_rvalue *b = roles.b == ROLE_VARIABLE ? use(translator, statement->b) : NULL;
-    gcc_jit_rvalue *value = expression_compute(translator->context, statement,
-                                               type_of(translator, statement->target), a, b);
+    LowType type = type_of(translator, statement->target);
+    gcc_jit_rvalue *(*operand)(Translator *, LowVariableId) =
+        type == LOW_FLOAT ? use_for_float : use;
+    gcc_jit_rvalue *a = roles.a == ROLE_VARIABLE ? operand(translator, statement->a) : NULL;
+    gcc_jit_rvalue *b = roles.b == ROLE_VARIABLE ? operand(translator, statement->b) : NULL;
+    gcc_jit_rvalue *value = expression_compute(translator->context, statement, type, a, b);
     Variable *target = &translator->variables[statement->target];
     if (target->use_count == 1 && target->assignment_count == 1 &&
-        statement->operation != LOW_LOAD_VOLATILE && translator->held_count < HELD_LIMIT) {
+        translator->held_count < HELD_LIMIT) {
         target->held = value;
         translator->held[translator->held_count++] = statement->target;
     } else {
@@ -114,19 +157,24 @@ static void translate_store(Translator *translator, const LowStatement *statemen
     assign(translator, place, value);
 }
 
-/* Takes the arguments gathered so far. */
+/* Returns their number. */
+static int take_arguments(Translator *translator, gcc_jit_rvalue **arguments) {
+    int count = translator->argument_count;
+    translator->argument_count = 0;
+    for (int i = 0; i < count; i++)
+        arguments[i] = use(translator, translator->arguments[i]);
+    return count;
+}
+
 static gcc_jit_rvalue *call(Translator *translator, LowVariableId callee, LowType result) {
     gcc_jit_context *context = translator->context;
     gcc_jit_rvalue *arguments[LOW_ARGUMENT_LIMIT];
-    gcc_jit_type *types[LOW_ARGUMENT_LIMIT];
-    int count = translator->argument_count;
-    translator->argument_count = 0;
-    for (int i = 0; i < count; i++) {
-        arguments[i] = use(translator, translator->arguments[i]);
-        types[i] = expression_type(context, type_of(translator, translator->arguments[i]));
-    }
+    int count = take_arguments(translator, arguments);
     if (callee == LOW_NO_VARIABLE)
         return gcc_jit_context_new_call(context, NULL, translator->function, count, arguments);
+    gcc_jit_type *types[LOW_ARGUMENT_LIMIT];
+    for (int i = 0; i < count; i++)
+        types[i] = expression_type(context, type_of(translator, translator->arguments[i]));
     gcc_jit_type *signature = gcc_jit_context_new_function_ptr_type(
         context, NULL, expression_type(context, result), count, types, false);
     gcc_jit_rvalue *pointer =
@@ -134,14 +182,32 @@ static gcc_jit_rvalue *call(Translator *translator, LowVariableId callee, LowTyp
     return gcc_jit_context_new_call_through_ptr(context, NULL, pointer, count, arguments);
 }
 
+static bool is_rare_call(const Translator *translator, LowVariableId callee, LowType result) {
+    if (!translator->in_rare_block || callee == LOW_NO_VARIABLE || result != LOW_WORD)
+        return false;
+    for (int i = 0; i < translator->argument_count; i++)
+        if (type_of(translator, translator->arguments[i]) != LOW_WORD)
+            return false;
+    return true;
+}
+
 static void translate_call(Translator *translator, const LowStatement *statement) {
-    if (statement->target == LOW_NO_VARIABLE) {
-        gcc_jit_rvalue *dropped = call(translator, statement->a, LOW_WORD);
+    bool has_target = statement->target != LOW_NO_VARIABLE;
+    gcc_jit_lvalue *target = has_target ? local_of(translator, statement->target) : NULL;
+    LowType result = has_target ? type_of(translator, statement->target) : LOW_WORD;
+    if (is_rare_call(translator, statement->a, result)) {
+        gcc_jit_rvalue *arguments[LOW_ARGUMENT_LIMIT];
+        int count = take_arguments(translator, arguments);
+        gcc_jit_rvalue *callee = use(translator, statement->a);
+        release_held(translator);
+        rare_call(translator->block, target, callee, count, arguments);
+        translator->has_rare_calls = true;
+    } else if (target) {
+        assign(translator, target, call(translator, statement->a, result));
+    } else {
+        gcc_jit_rvalue *dropped = call(translator, statement->a, result);
         release_held(translator);
         gcc_jit_block_add_eval(translator->block, NULL, dropped);
-    } else {
-        assign(translator, local_of(translator, statement->target),
-               call(translator, statement->a, type_of(translator, statement->target)));
     }
 }
 
@@ -170,7 +236,10 @@ static void translate_statement(Translator *translator, const LowStatement *stat
     case LOW_STORE: translate_store(translator, statement); break;
     case LOW_ARGUMENT: translator->arguments[translator->argument_count++] = statement->a; break;
     case LOW_CALL: translate_call(translator, statement); break;
-    case LOW_LABEL: translator->block = block_at(translator, statement->a); break;
+    case LOW_LABEL:
+        translator->block = block_at(translator, statement->a);
+        translator->in_rare_block = translator->is_rare[statement->a];
+        break;
     case LOW_JUMP:
         release_held(translator);
         gcc_jit_block_end_with_jump(translator->block, NULL, block_at(translator, statement->a));
@@ -209,12 +278,14 @@ static void declare_function(Translator *translator) {
         LOW_PARAMETER_COUNT, parameters, false);
 }
 
-void translate_function(gcc_jit_context *context, const LowFunction *source) {
+/* Returns whether it made rare calls. */
+static bool translate_function(gcc_jit_context *context, const LowFunction *source) {
     Translator translator = {
         .context = context,
         .source = source,
         .variables = memory_zeroed(source->variables.count, sizeof(Variable)),
         .blocks = memory_zeroed(source->block_count, sizeof(gcc_jit_block *)),
+        .is_rare = rare_blocks(source),
     };
     declare_function(&translator);
     count_uses(&translator);
@@ -222,4 +293,14 @@ void translate_function(gcc_jit_context *context, const LowFunction *source) {
         translate_statement(&translator, &source->statements.items[i]);
     free(translator.variables);
     free(translator.blocks);
+    free(translator.is_rare);
+    return translator.has_rare_calls;
+}
+
+void translate_functions(gcc_jit_context *context, const LowFunction *functions, size_t count) {
+    bool has_rare_calls = false;
+    for (size_t i = 0; i < count; i++)
+        has_rare_calls |= translate_function(context, &functions[i]);
+    if (has_rare_calls)
+        rare_add_stub(context);
 }

@@ -6,7 +6,7 @@
 
 #include <libgccjit.h>
 
-/* Adds a verified function to `context`, which also collects any errors. */
-void translate_function(gcc_jit_context *context, const LowFunction *source);
+/* Adds verified functions to `context`, which also collects any errors. */
+void translate_functions(gcc_jit_context *context, const LowFunction *functions, size_t count);
 
 #endif

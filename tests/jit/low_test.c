@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
+#include <unistd.h>
 
 TestSuite(low, .timeout = 120);
 
@@ -304,23 +306,26 @@ Test(low, a_long_chain_of_values_compiles) {
     cr_assert_eq(run(&f, 5, 0, 0), 5 + LENGTH);
 }
 
-static size_t occurrences(const char *text, const char *part) {
-    size_t count = 0;
-    for (text = strstr(text, part); text; text = strstr(text + 1, part))
-        count++;
-    return count;
+static volatile sig_atomic_t last_signal;
+
+static void note_signal(int number) {
+    last_signal = number;
 }
 
-Test(low, volatile_loads_are_neither_merged_nor_dropped) {
+Test(low, a_volatile_load_stays_in_its_loop) {
     LowFunction f = build_function("polled");
-    LowVariableId last = 0;
-    for (int i = 0; i < 3; i++) {
-        last = build_load(&f, LOW_WORD, 4, 0, 1236);
-        build_last(&f)->operation = LOW_LOAD_VOLATILE;
-    }
-    build_effect(&f, LOW_RETURN, last);
+    uint32_t loop = build_block(&f), done = build_block(&f);
+    build_effect(&f, LOW_JUMP, loop);
+    build_effect(&f, LOW_LABEL, loop);
+    LowVariableId flag = build_load(&f, LOW_WORD, 4, 0, 0);
+    build_last(&f)->operation = LOW_LOAD_VOLATILE;
+    build_branch(&f, build_binary(&f, LOW_EQUAL, LOW_BOOL, flag, 1), 1, loop, done);
+    build_effect(&f, LOW_LABEL, done);
+    build_effect(&f, LOW_RETURN, flag);
     WorkerResult result = compile(&f, 1);
-    cr_assert_eq(occurrences(result.assembly, "1236"), 3, "%s", result.assembly);
+    signal(SIGALRM, note_signal);
+    ualarm(10000, 0);
+    cr_assert_eq(find_compiled(&result, f.name)((uintptr_t)&last_signal, 0, 0, 0), SIGALRM);
     release_result(&result);
 }
 
@@ -421,6 +426,13 @@ Test(low, opposite_probabilities_give_opposite_layouts) {
 }
 
 #ifdef __x86_64__
+static size_t occurrences(const char *text, const char *part) {
+    size_t count = 0;
+    for (text = strstr(text, part); text; text = strstr(text + 1, part))
+        count++;
+    return count;
+}
+
 Test(low, addresses_and_conditions_fold_into_their_instructions) {
     LowFunction f = sample_unit("unit", 9, EXIT_CHAINED);
     WorkerResult result = compile(&f, 1);
@@ -429,6 +441,22 @@ Test(low, addresses_and_conditions_fold_into_their_instructions) {
                  assembly);
     cr_expect_null(strstr(assembly, "\tsal"), "%s", assembly);
     cr_expect_null(strstr(assembly, "\tset"), "%s", assembly);
+    release_result(&result);
+}
+
+Test(low, a_rare_call_costs_the_usual_path_no_frame) {
+    LowFunction f = build_function("leaf");
+    uint32_t slow = build_block(&f), join = build_block(&f);
+    build_branch(&f, build_binary(&f, LOW_LESS, LOW_BOOL, 0, 1), 0.01F, slow, join);
+    build_effect(&f, LOW_LABEL, slow);
+    build_effect(&f, LOW_CALL, 3);
+    build_effect(&f, LOW_JUMP, join);
+    build_effect(&f, LOW_LABEL, join);
+    build_effect(&f, LOW_RETURN, build_binary(&f, LOW_ADD, LOW_WORD, 1, 2));
+    WorkerResult result = compile(&f, 1);
+    const char *body = strstr(result.assembly, "leaf:");
+    cr_assert(strstr(body, "ret") < strstr(body, "push"), "%s", body);
+    cr_assert(strstr(body, "ret") < strstr(body, "%rsp"), "%s", body);
     release_result(&result);
 }
 #endif

@@ -298,7 +298,7 @@ Test(worker, holds_none_of_our_pipes_open) {
 
 Test(worker, is_not_kept_alive_by_a_command_and_leaves_it_its_status) {
     Worker *worker = started_worker();
-    FILE *command = popen("read line; exit 7", "w"); // NOLINT(cert-env33-c)
+    FILE *command = popen("read line; exit 7", "w");
     cr_assert_not_null(command);
     cr_assert_eq(count_files(folder, "tvm-jit-*"), 1);
     worker_free(worker);
@@ -310,9 +310,8 @@ Test(worker, is_not_kept_alive_by_a_command_and_leaves_it_its_status) {
 }
 
 Test(worker, survives_an_interrupt_of_our_process_group) {
-    Worker *worker = NULL;
     cr_assert(getpgrp() == getpid() || setpgid(0, 0) == 0);
-    worker = started_worker();
+    Worker *worker = started_worker();
     signal(SIGINT, SIG_IGN);
     kill(-getpid(), SIGINT);
     submit_constant(worker, 1);
