@@ -4,7 +4,8 @@
 
 #include "vm/vm.h"
 
-/* Fills the globals and vm->builtins. With `ignore_environment`, LUA_PATH and its kin are not read. */
+/* Fills the globals and vm->builtins. With `ignore_environment`, LUA_PATH and its kin are not read.
+ */
 void library_open(Vm *vm, bool ignore_environment);
 
 /* Each returns the chunk's function, or nil with the message in vm->error. `mode` is load's. A NULL

@@ -1,0 +1,337 @@
+/* The debug library. Natives trust their upvalues, so a script can neither change those nor get
+ * hold of the objects in them. */
+#include "vm/library/arguments.h"
+#include "vm/library/modules.h"
+#include "vm/object/class.h"
+#include "vm/object/userdata.h"
+#include "vm/runtime/inspect.h"
+
+/* The coroutine that an optional first argument names, and the position of the argument after. */
+typedef struct Target {
+    Coroutine *coroutine;
+    int next;
+} Target;
+
+static Target target_of(const Vm *vm, const Value *arguments, int count) {
+    return value_is(argument_at(arguments, count, 1), KIND_COROUTINE)
+               ? (Target){value_as_coroutine(arguments[0]), 2}
+               : (Target){vm->running, 1};
+}
+
+static bool find_level(Vm *vm, Target target, int64_t level, Activation *activation) {
+    return level >= 0 &&
+           activation_at(coroutine_execution(vm, target.coroutine), level, activation);
+}
+
+/* NULL for a native. */
+static const Prototype *prototype_of(Value function) {
+    return value_is(function, KIND_CLOSURE) ? value_as_closure(function)->routine->prototype : NULL;
+}
+
+static int64_t upvalue_count(Value function) {
+    const Prototype *prototype = prototype_of(function);
+    return prototype ? prototype->upvalue_count : value_as_native(function)->upvalue_count;
+}
+
+/* getinfo. */
+
+static void describe_source(Vm *vm, Table *info, const Prototype *prototype) {
+    const char *what = "C";
+    if (prototype)
+        what = prototype->first_line == 0 ? "main" : "Lua";
+    library_set(vm, info, "source", library_text(vm, prototype ? prototype->source : "=[C]"));
+    library_set(vm, info, "short_src",
+                library_text(vm, prototype ? prototype->short_source : "[C]"));
+    library_set(vm, info, "linedefined",
+                value_from_small(prototype ? (int64_t)prototype->first_line : -1));
+    library_set(vm, info, "lastlinedefined",
+                value_from_small(prototype ? (int64_t)prototype->last_line : -1));
+    library_set(vm, info, "what", library_text(vm, what));
+}
+
+static void describe_parameters(Vm *vm, Table *info, Value function) {
+    const Prototype *prototype = prototype_of(function);
+    library_set(vm, info, "nups", value_from_small(upvalue_count(function)));
+    library_set(vm, info, "nparams", value_from_small(prototype ? prototype->parameter_count : 0));
+    library_set(vm, info, "isvararg", value_from_boolean(!prototype || prototype->is_vararg));
+}
+
+static void describe_name(Vm *vm, Table *info, const Activation *activation) {
+    const char *name = NULL;
+    const char *how_named = activation ? activation_name(vm, activation, &name) : NULL;
+    if (how_named)
+        library_set(vm, info, "name", library_text(vm, name));
+    library_set(vm, info, "namewhat", library_text(vm, how_named ? how_named : ""));
+}
+
+static Value active_lines(Vm *vm, const Prototype *prototype) {
+    if (!prototype)
+        return VALUE_NIL;
+    Table *lines = table_new(vm, 0, 0);
+    for (uint32_t pc = 0; pc < prototype->length; pc++)
+        if (prototype->positions[pc].line != 0)
+            table_set_integer(vm, lines, prototype->positions[pc].line, VALUE_TRUE);
+    return value_from_object(lines);
+}
+
+/* `activation` is NULL for a function that was given as a value. False for an unknown option. */
+static bool describe(Vm *vm, Table *info, char option, Value function,
+                     const Activation *activation) {
+    switch (option) {
+    case 'S': describe_source(vm, info, prototype_of(function)); break;
+    case 'u': describe_parameters(vm, info, function); break;
+    case 'n': describe_name(vm, info, activation); break;
+    case 'f': library_set(vm, info, "func", function); break;
+    case 'L': library_set(vm, info, "activelines", active_lines(vm, prototype_of(function))); break;
+    case 'l': {
+        int line = activation ? activation_line(activation) : 0;
+        library_set(vm, info, "currentline", value_from_small(line > 0 ? line : -1));
+        break;
+    }
+    case 't':
+        library_set(vm, info, "istailcall",
+                    value_from_boolean(activation && activation->is_tail_call));
+        break;
+    case 'r':
+        /* Values are transferred only to hooks. */
+        library_set(vm, info, "ftransfer", value_from_small(0));
+        library_set(vm, info, "ntransfer", value_from_small(0));
+        break;
+    default: return false;
+    }
+    return true;
+}
+
+static Value debug_getinfo(Vm *vm, Value *arguments, int count) {
+    Target target = target_of(vm, arguments, count);
+    const char *options = argument_text_or(vm, arguments, count, target.next + 1, "Slunrtf");
+    argument_check(vm, options[0] != '>', target.next + 1, "invalid option '>'");
+    Value function = argument_at(arguments, count, target.next);
+    Activation activation;
+    bool is_active = !value_is_function(function);
+    if (is_active) {
+        int64_t level = argument_integer(vm, arguments, count, target.next);
+        if (!find_level(vm, target, level, &activation))
+            return VALUE_NIL;
+        function = activation.function;
+    }
+    Table *info = table_new(vm, 0, 0);
+    for (; *options; options++)
+        if (!describe(vm, info, *options, function, is_active ? &activation : NULL))
+            argument_error(vm, target.next + 1, "invalid option");
+    return value_from_object(info);
+}
+
+/* Locals. */
+
+static Activation level_argument(Vm *vm, const Value *arguments, int count, Target target) {
+    Activation activation;
+    if (!find_level(vm, target, argument_integer(vm, arguments, count, target.next), &activation))
+        argument_error(vm, target.next, "level out of range");
+    return activation;
+}
+
+static Value parameter_name(Vm *vm, const Prototype *prototype, int number) {
+    bool is_named = prototype && number >= 1 && number <= prototype->parameter_count &&
+                    (uint32_t)number <= prototype->local_count;
+    return is_named ? library_text(vm, prototype->locals[number - 1].name) : VALUE_NIL;
+}
+
+static Value debug_getlocal(Vm *vm, Value *arguments, int count) {
+    Target target = target_of(vm, arguments, count);
+    int number = (int)argument_integer(vm, arguments, count, target.next + 1);
+    if (value_is_function(arguments[target.next - 1]))
+        return parameter_name(vm, prototype_of(arguments[target.next - 1]), number);
+    Activation activation = level_argument(vm, arguments, count, target);
+    Value value;
+    const char *name = activation_get_local(&activation, number, &value);
+    return name ? vm_return_pair(vm, library_text(vm, name), value) : VALUE_NIL;
+}
+
+static Value debug_setlocal(Vm *vm, Value *arguments, int count) {
+    Target target = target_of(vm, arguments, count);
+    Activation activation = level_argument(vm, arguments, count, target);
+    int number = (int)argument_integer(vm, arguments, count, target.next + 1);
+    Value value = argument_any(vm, arguments, count, target.next + 2);
+    const char *name = activation_set_local(vm, &activation, number, value);
+    return name ? library_text(vm, name) : VALUE_NIL;
+}
+
+/* Upvalues. */
+
+/* The index of the upvalue that the argument after `position` numbers, or -1 if the function at
+ * `position` has no such upvalue. */
+static int64_t upvalue_argument(Vm *vm, const Value *arguments, int count, int position) {
+    int64_t number = argument_integer(vm, arguments, count, position + 1);
+    Value function = argument_function(vm, arguments, count, position);
+    return number >= 1 && number <= upvalue_count(function) ? number - 1 : -1;
+}
+
+static Value upvalue_name(Vm *vm, const Prototype *prototype, int64_t index) {
+    const char *name = prototype->upvalues[index].name;
+    return library_text(vm, name && *name ? name : "(no name)");
+}
+
+static Value debug_getupvalue(Vm *vm, Value *arguments, int count) {
+    int64_t index = upvalue_argument(vm, arguments, count, 1);
+    if (index < 0)
+        return vm_return_nothing(vm);
+    const Prototype *prototype = prototype_of(arguments[0]);
+    if (prototype)
+        return vm_return_pair(vm, upvalue_name(vm, prototype, index),
+                              value_as_closure(arguments[0])->upvalues[index]->value);
+    Value value = value_as_native(arguments[0])->upvalues[index];
+    bool is_private = value_is(value, KIND_TABLE) || value_is(value, KIND_USERDATA);
+    return vm_return_pair(vm, library_text(vm, ""), is_private ? VALUE_NIL : value);
+}
+
+static Value debug_setupvalue(Vm *vm, Value *arguments, int count) {
+    Value value = argument_any(vm, arguments, count, 3);
+    int64_t index = upvalue_argument(vm, arguments, count, 1);
+    const Prototype *prototype = prototype_of(arguments[0]);
+    if (index < 0 || !prototype)
+        return vm_return_nothing(vm);
+    cell_set(vm, value_as_closure(arguments[0])->upvalues[index], value);
+    return upvalue_name(vm, prototype, index);
+}
+
+/* There is no light userdata, so an identity is a userdata that is kept, weakly, under the address
+ * of the variable. It holds the variable's owner, so that no other can take that address. */
+static Value debug_upvalueid(Vm *vm, Value *arguments, int count) {
+    int64_t index = upvalue_argument(vm, arguments, count, 1);
+    if (index < 0)
+        return VALUE_NIL;
+    Value owner = arguments[0];
+    if (value_is(owner, KIND_CLOSURE)) {
+        owner = value_from_object(value_as_closure(owner)->upvalues[index]);
+        index = 0;
+    }
+    int64_t address = (int64_t)owner + index;
+    Table *identities = value_as_table(native_self(arguments)->upvalues[0]);
+    Value identity = table_get_integer(vm, identities, address);
+    if (identity == VALUE_NIL) {
+        identity = value_from_object(userdata_new(vm, 0));
+        value_as_userdata(identity)->user_value = owner;
+        table_set_integer(vm, identities, address, identity);
+    }
+    return identity;
+}
+
+static unsigned joinable_upvalue(Vm *vm, const Value *arguments, int count, int position) {
+    int64_t index = upvalue_argument(vm, arguments, count, position);
+    argument_check(vm, index >= 0, position + 1, "invalid upvalue index");
+    return (unsigned)index;
+}
+
+static Value debug_upvaluejoin(Vm *vm, Value *arguments, int count) {
+    unsigned replaced = joinable_upvalue(vm, arguments, count, 1);
+    unsigned shared = joinable_upvalue(vm, arguments, count, 3);
+    argument_check(vm, value_is(arguments[0], KIND_CLOSURE), 1, "Lua function expected");
+    argument_check(vm, value_is(arguments[2], KIND_CLOSURE), 3, "Lua function expected");
+    closure_replace_upvalue(vm, value_as_closure(arguments[0]), replaced,
+                            value_as_closure(arguments[2])->upvalues[shared]);
+    return vm_return_nothing(vm);
+}
+
+/* The rest. */
+
+static Value debug_getmetatable(Vm *vm, Value *arguments, int count) {
+    const Table *metatable = value_metatable(vm, argument_any(vm, arguments, count, 1));
+    return metatable ? value_from_object(metatable) : VALUE_NIL;
+}
+
+static Value debug_setmetatable(Vm *vm, Value *arguments, int count) {
+    Table *metatable = argument_metatable(vm, arguments, count, 2);
+    value_set_metatable(vm, arguments[0], metatable);
+    return arguments[0];
+}
+
+static Value debug_getregistry(Vm *vm, UNUSED Value *arguments, UNUSED int count) {
+    return value_from_object(vm->registry);
+}
+
+/* Only C modules make userdata with user values for scripts. Like lua5.4's, files have none. */
+static Value debug_getuservalue(Vm *vm, Value *arguments, int count) {
+    argument_integer_or(vm, arguments, count, 2, 1);
+    return VALUE_NIL;
+}
+
+static Value debug_setuservalue(Vm *vm, Value *arguments, int count) {
+    argument_integer_or(vm, arguments, count, 3, 1);
+    argument_object(vm, arguments, count, 1, KIND_USERDATA);
+    argument_any(vm, arguments, count, 2);
+    return VALUE_NIL;
+}
+
+/* No hook can be set. */
+static Value debug_gethook(UNUSED Vm *vm, UNUSED Value *arguments, UNUSED int count) {
+    return VALUE_NIL;
+}
+
+/* As in lua5.4, the limit is fixed. */
+static Value debug_setcstacklimit(Vm *vm, Value *arguments, int count) {
+    argument_integer(vm, arguments, count, 1);
+    return value_from_small(NATIVE_DEPTH_LIMIT);
+}
+
+static Value debug_traceback(Vm *vm, Value *arguments, int count) {
+    Target target = target_of(vm, arguments, count);
+    Value given = argument_at(arguments, count, target.next);
+    const String *message = NULL;
+    if (value_is(given, KIND_STRING) || value_is_number(given))
+        message = argument_string(vm, arguments, count, target.next);
+    else if (given != VALUE_NIL)
+        return given;
+    int64_t level =
+        argument_integer_or(vm, arguments, count, target.next + 1, target.coroutine == vm->running);
+    return value_from_object(library_traceback(vm, target.coroutine, message, level));
+}
+
+static void run_command(Vm *vm, void *command) {
+    Value function = library_load_text(vm, command, strlen(command), "=(debug command)", NULL);
+    if (function == VALUE_NIL)
+        vm_raise(vm, vm->error);
+    library_call(vm, function, NULL, 0);
+}
+
+static Value debug_debug(Vm *vm, UNUSED Value *arguments, UNUSED int count) {
+    for (char command[BUFSIZ];;) {
+        fputs("lua_debug> ", stderr);
+        if (!fgets(command, sizeof command, stdin) || strcmp(command, "cont\n") == 0)
+            return vm_return_nothing(vm);
+        if (vm_protect(vm, run_command, command, VALUE_NIL) != STATUS_OK)
+            fprintf(stderr, "%s\n", library_to_string(vm, vm->error)->bytes);
+    }
+}
+
+static Value weak_valued_table(Vm *vm) {
+    Table *metatable = table_new_dictionary(vm);
+    library_set(vm, metatable, "__mode", library_text(vm, "v"));
+    Table *table = table_new_dictionary(vm);
+    table_set_metatable(vm, table, metatable);
+    return value_from_object(table);
+}
+
+Table *debug_open(Vm *vm) {
+    static const LibraryFunction functions[] = {
+        {"debug", debug_debug},
+        {"gethook", debug_gethook},
+        {"getinfo", debug_getinfo},
+        {"getlocal", debug_getlocal},
+        {"getmetatable", debug_getmetatable},
+        {"getregistry", debug_getregistry},
+        {"getupvalue", debug_getupvalue},
+        {"getuservalue", debug_getuservalue},
+        {"setcstacklimit", debug_setcstacklimit},
+        {"setlocal", debug_setlocal},
+        {"setmetatable", debug_setmetatable},
+        {"setupvalue", debug_setupvalue},
+        {"setuservalue", debug_setuservalue},
+        {"traceback", debug_traceback},
+        {"upvaluejoin", debug_upvaluejoin},
+        {0},
+    };
+    Table *debug = library_new(vm, functions, VALUE_NIL);
+    library_set(vm, debug, "upvalueid", library_native(vm, debug_upvalueid, weak_valued_table(vm)));
+    return debug;
+}

@@ -1,0 +1,338 @@
+/* string.format. Integers, strings and "%f" of everyday magnitudes are written here, since printf
+ * takes several times as long; it gets the other conversions of floats. */
+#include "vm/library/arguments.h"
+#include "vm/library/buffer.h"
+#include "vm/library/modules.h"
+
+#include <math.h>
+
+enum {
+    /* As in lua5.4: between the '%' and the conversion's letter. */
+    MODIFIER_LIMIT = 20,
+    /* Width and precision have two digits each, and this holds the digits of any such integer. */
+    DIGIT_BYTES = 128,
+    DEFAULT_PRECISION = 6,
+    /* Ten to this power fits 64 bits, and times a mantissa 128. */
+    FIXED_PRECISION_LIMIT = 19,
+    MANTISSA_BITS = 53,
+};
+
+typedef enum Modifier {
+    FLAG_LEFT = 1,
+    FLAG_PLUS = 2,
+    FLAG_SPACE = 4,
+    FLAG_ALTERNATE = 8,
+    FLAG_ZEROS = 16,
+    HAS_PRECISION = 32,
+    MALFORMED = 64,
+} Modifier;
+
+typedef struct Conversion {
+    const char *start; /* its '%' */
+    int length;        /* with the '%' and the letter */
+    char letter;
+    unsigned modifiers;
+    size_t width, precision;
+} Conversion;
+
+static unsigned flag_of(char byte) {
+    switch (byte) {
+    case '-': return FLAG_LEFT;
+    case '+': return FLAG_PLUS;
+    case ' ': return FLAG_SPACE;
+    case '#': return FLAG_ALTERNATE;
+    case '0': return FLAG_ZEROS;
+    default: return 0;
+    }
+}
+
+static bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static const char *parse_two_digits(const char *at, size_t *number) {
+    for (int i = 0; i < 2 && is_digit(*at); i++)
+        *number = *number * 10 + (size_t)(*at++ - '0');
+    return at;
+}
+
+ALWAYS_INLINE Conversion parse_conversion(Vm *vm, const char *start) {
+    Conversion conversion = {.start = start};
+    const char *at = start + 1;
+    /* Every modifier comes before the letters in ASCII. */
+    if (*at < 'A') {
+        for (; flag_of(*at); at++)
+            conversion.modifiers |= flag_of(*at);
+        at = parse_two_digits(at, &conversion.width);
+        if (*at == '.') {
+            conversion.modifiers |= HAS_PRECISION;
+            at = parse_two_digits(at + 1, &conversion.precision);
+        }
+        for (; flag_of(*at) || is_digit(*at) || *at == '.'; at++)
+            conversion.modifiers |= MALFORMED;
+        if (at - start - 1 > MODIFIER_LIMIT)
+            vm_error(vm, "invalid format (too long)");
+    }
+    conversion.letter = *at;
+    conversion.length = (int)(at + 1 - start);
+    return conversion;
+}
+
+ALWAYS_INLINE void allow_only(Vm *vm, const Conversion *conversion, unsigned modifiers) {
+    if (UNLIKELY(conversion->modifiers & ~modifiers))
+        vm_error(vm, "invalid conversion specification: '%.*s'", conversion->length,
+                 conversion->start);
+}
+
+/* Adds a sign or other prefix and then `length` bytes, filled up to the conversion's width. */
+static void add_padded(Buffer *out, const Conversion *conversion, const char *prefix,
+                       const char *bytes, size_t length) {
+    size_t used = length;
+    for (const char *at = prefix; *at; at++)
+        used++;
+    size_t padding = conversion->width > used ? conversion->width - used : 0;
+    unsigned placement = conversion->modifiers & (FLAG_LEFT | FLAG_ZEROS);
+    if (padding && !placement)
+        buffer_add_repeated(out, ' ', padding);
+    for (; *prefix; prefix++)
+        buffer_add_byte(out, *prefix);
+    if (padding && placement == FLAG_ZEROS)
+        buffer_add_repeated(out, '0', padding);
+    buffer_add(out, bytes, length);
+    if (padding && placement & FLAG_LEFT)
+        buffer_add_repeated(out, ' ', padding);
+}
+
+static const char *sign_of(const Conversion *conversion, bool negative) {
+    if (negative)
+        return "-";
+    if (conversion->modifiers & FLAG_PLUS)
+        return "+";
+    return conversion->modifiers & FLAG_SPACE ? " " : "";
+}
+
+/* Writes at least `least` digits so that they end at `end`, and returns their start. */
+ALWAYS_INLINE char *write_digits(char *end, uint64_t number, unsigned base, size_t least,
+                                 const char *alphabet) {
+    char *at = end;
+    for (; number != 0 || (size_t)(end - at) < least; number /= base)
+        *--at = alphabet[number % base];
+    return at;
+}
+
+ALWAYS_INLINE char *write_decimal(char *end, uint64_t number, size_t least) {
+    return write_digits(end, number, 10, least, "0123456789");
+}
+
+static void add_integer(Buffer *out, Conversion *conversion, int64_t integer) {
+    char digits[DIGIT_BYTES];
+    char *end = digits + sizeof digits;
+    char *start;
+    const char *prefix = "";
+    unsigned allowed = FLAG_LEFT | FLAG_ZEROS | HAS_PRECISION;
+    size_t least = conversion->modifiers & HAS_PRECISION ? conversion->precision : 1;
+    bool alternate = conversion->modifiers & FLAG_ALTERNATE;
+    uint64_t bits = (uint64_t)integer;
+    switch (conversion->letter) {
+    case 'u': start = write_decimal(end, bits, least); break;
+    case 'o':
+        allowed |= FLAG_ALTERNATE;
+        start = write_digits(end, bits, 8, least, "01234567");
+        prefix = alternate && (start == end || *start != '0') ? "0" : "";
+        break;
+    case 'x':
+    case 'X': {
+        bool upper = conversion->letter == 'X';
+        allowed |= FLAG_ALTERNATE;
+        start = write_digits(end, bits, 16, least, upper ? "0123456789ABCDEF" : "0123456789abcdef");
+        if (alternate && bits != 0)
+            prefix = upper ? "0X" : "0x";
+        break;
+    }
+    default:
+        allowed |= FLAG_PLUS | FLAG_SPACE;
+        start = write_decimal(end, integer < 0 ? 0 - bits : bits, least);
+        prefix = sign_of(conversion, integer < 0);
+    }
+    allow_only(out->vm, conversion, allowed);
+    if (conversion->modifiers & HAS_PRECISION)
+        conversion->modifiers &= ~(unsigned)FLAG_ZEROS;
+    add_padded(out, conversion, prefix, start, (size_t)(end - start));
+}
+
+/* "%f", rounded exactly as printf does, or false. A double is an integer over a power of two, so
+ * its fraction times a power of ten is a product and a shift. */
+static bool add_fixed(Buffer *out, const Conversion *conversion, double number) {
+    size_t precision =
+        conversion->modifiers & HAS_PRECISION ? conversion->precision : DEFAULT_PRECISION;
+    double magnitude = fabs(number);
+    if (!(magnitude < 0x1p63) || precision > FIXED_PRECISION_LIMIT)
+        return false;
+    uint64_t whole = (uint64_t)magnitude;
+    int exponent;
+    uint64_t mantissa = (uint64_t)(frexp(magnitude - (double)whole, &exponent) * 0x1p53);
+    int shift = MANTISSA_BITS - exponent;
+    if (shift >= 128)
+        return false;
+
+    uint64_t scale = 1;
+    for (size_t i = 0; i < precision; i++)
+        scale *= 10;
+    unsigned __int128 scaled = (unsigned __int128)mantissa * scale;
+    uint64_t fraction = (uint64_t)(scaled >> shift);
+    unsigned __int128 half = (unsigned __int128)1 << (shift - 1);
+    unsigned __int128 rest = scaled & (2 * half - 1);
+    bool is_odd = (precision > 0 ? fraction : whole) & 1;
+    fraction += rest > half || (rest == half && is_odd);
+    if (fraction == scale) {
+        fraction = 0;
+        whole++;
+    }
+
+    char digits[DIGIT_BYTES];
+    char *end = digits + sizeof digits;
+    char *start = write_decimal(end, fraction, precision);
+    if (precision > 0 || conversion->modifiers & FLAG_ALTERNATE)
+        *--start = '.';
+    start = write_decimal(start, whole, 1);
+    add_padded(out, conversion, sign_of(conversion, signbit(number)), start, (size_t)(end - start));
+    return true;
+}
+
+static void add_float(Buffer *out, const Conversion *conversion, double number) {
+    allow_only(out->vm, conversion, ~(unsigned)MALFORMED);
+    if (conversion->letter == 'f' && add_fixed(out, conversion, number))
+        return;
+    char format[MODIFIER_LIMIT + sizeof "%f"] = {0};
+    memcpy(format, conversion->start, (size_t)conversion->length);
+    buffer_add_format(out, format, number);
+}
+
+static void add_string(Buffer *out, const Conversion *conversion, Value value, int position) {
+    Vm *vm = out->vm;
+    const String *text = library_to_string(vm, value);
+    size_t length = text->length;
+    if (conversion->length > 2)
+        argument_check(vm, strlen(text->bytes) == length, position, "string contains zeros");
+    allow_only(vm, conversion, FLAG_LEFT | HAS_PRECISION);
+    if (conversion->modifiers & HAS_PRECISION && conversion->precision < length)
+        length = conversion->precision;
+    add_padded(out, conversion, "", text->bytes, length);
+}
+
+static void add_address(Buffer *out, const Conversion *conversion, Value value) {
+    allow_only(out->vm, conversion, FLAG_LEFT);
+    if (!value_is_object(value) || value_is_number(value)) {
+        add_padded(out, conversion, "", "(null)", strlen("(null)"));
+        return;
+    }
+    char digits[DIGIT_BYTES];
+    char *end = digits + sizeof digits;
+    const char *start = write_digits(end, value, 16, 1, "0123456789abcdef");
+    add_padded(out, conversion, "0x", start, (size_t)(end - start));
+}
+
+static void add_quoted(Buffer *out, const String *string) {
+    buffer_add_byte(out, '"');
+    for (const char *at = string->bytes; at < string->bytes + string->length; at++) {
+        uint8_t byte = (uint8_t)*at;
+        if (byte == '"' || byte == '\\' || byte == '\n') {
+            buffer_add(out, (char[]){'\\', *at}, 2);
+        } else if (byte < ' ' || byte == 0x7F) {
+            /* A digit that follows must not become part of the escape. */
+            char digits[sizeof "\\000"];
+            char *end = digits + sizeof digits;
+            char *start = write_decimal(end, byte, is_digit(at[1]) ? 3 : 1);
+            *--start = '\\';
+            buffer_add(out, start, (size_t)(end - start));
+        } else {
+            buffer_add_byte(out, *at);
+        }
+    }
+    buffer_add_byte(out, '"');
+}
+
+static void add_float_literal(Buffer *out, double number) {
+    if (isnan(number))
+        buffer_add_text(out, "(0/0)");
+    else if (isinf(number))
+        buffer_add_text(out, number < 0 ? "-1e9999" : "1e9999");
+    else
+        buffer_add_format(out, "%a", number);
+}
+
+/* Source text that reads back as the same value. */
+static void add_literal(Buffer *out, Value value, int position) {
+    if (value_is(value, KIND_STRING))
+        add_quoted(out, value_as_string(value));
+    else if (value_is_float(value))
+        add_float_literal(out, value_as_float(value));
+    else if (value_is_integer(value) && value_as_integer(value) == INT64_MIN)
+        buffer_add_text(out, "0x8000000000000000"); /* in decimal it would read as a float */
+    else if (value <= VALUE_TRUE)
+        buffer_add_string(out, library_to_string(out->vm, value));
+    else if (!buffer_add_value(out, value))
+        argument_error(out->vm, position, "value has no literal form");
+}
+
+ALWAYS_INLINE void add_conversion(Buffer *out, Conversion *conversion, const Value *arguments,
+                                  int count, int position) {
+    Vm *vm = out->vm;
+    Value value = arguments[position - 1];
+    switch (conversion->letter) {
+    case 's': add_string(out, conversion, value, position); break;
+    case 'd':
+    case 'i':
+    case 'u':
+    case 'o':
+    case 'x':
+    case 'X': add_integer(out, conversion, argument_integer(vm, arguments, count, position)); break;
+    case 'a':
+    case 'A':
+    case 'e':
+    case 'E':
+    case 'f':
+    case 'g':
+    case 'G': add_float(out, conversion, argument_number(vm, arguments, count, position)); break;
+    case 'c': {
+        allow_only(vm, conversion, FLAG_LEFT);
+        char byte = (char)argument_integer(vm, arguments, count, position);
+        add_padded(out, conversion, "", &byte, 1);
+        break;
+    }
+    case 'p': add_address(out, conversion, value); break;
+    case 'q':
+        if (conversion->length > 2)
+            vm_error(vm, "specifier '%%q' cannot have modifiers");
+        add_literal(out, value, position);
+        break;
+    default:
+        vm_error(vm, "invalid conversion '%.*s' to 'format'", conversion->length,
+                 conversion->start);
+    }
+}
+
+static Value native_format(Vm *vm, Value *arguments, int count) {
+    const String *format = argument_string(vm, arguments, count, 1);
+    const char *end = format->bytes + format->length;
+    Buffer out;
+    buffer_start_rooted(&out, vm);
+    int position = 1;
+    for (const char *at = format->bytes; at < end;) {
+        if (at[0] != '%' || at[1] == '%') {
+            buffer_add_byte(&out, *at);
+            at += *at == '%' ? 2 : 1;
+            continue;
+        }
+        position++;
+        argument_check(vm, position <= count, position, "no value");
+        Conversion conversion = parse_conversion(vm, at);
+        add_conversion(&out, &conversion, arguments, count, position);
+        at += conversion.length;
+    }
+    return buffer_finish(&out);
+}
+
+void format_add(Vm *vm, Table *string) {
+    library_set(vm, string, "format", library_native(vm, native_format, VALUE_NIL));
+}
