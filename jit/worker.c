@@ -243,7 +243,8 @@ static WorkerStatus take_reply(Worker *worker, WorkerResult *result) {
 static WorkerStatus take_greeting(Worker *worker, WorkerResult *result) {
     Queue *queue = &worker->incoming;
     size_t length = queue_length(queue);
-    if (memcmp(queue->bytes, PROTOCOL_GREETING, length < GREETING_BYTES ? length : GREETING_BYTES))
+    size_t compared = length < GREETING_BYTES ? length : GREETING_BYTES;
+    if (memcmp(queue->bytes, PROTOCOL_GREETING, compared) != 0)
         return fail(worker, "%s is not a worker for this tvm: it said \"%.*s\"", worker->path,
                     quotable_length(queue->bytes, length), queue->bytes);
     if (length < GREETING_BYTES)

@@ -132,7 +132,7 @@ Test(worker, each_job_gets_its_own_library_and_keeps_no_descriptor) {
     expect_no_leftovers();
 }
 
-Test(worker, a_large_job_gets_through_without_waiting) {
+Test(worker, a_large_job_gets_through_without_waiting_and_its_memory_is_given_back) {
     Worker *worker = real_worker();
     submit_more_than_a_socket_holds(worker);
     WorkerResult result;
@@ -142,8 +142,10 @@ Test(worker, a_large_job_gets_through_without_waiting) {
     cr_assert_eq(status, WORKER_DONE, "%s", worker_failure(worker));
     cr_assert_eq(find_compiled(&result, "large")(1, 2, 3, 4), 2);
     release_result(&result);
-    submit_constant(worker, 7); /* goes to a new compiler, if that job made the first retire */
+    size_t large_peak = result.peak_bytes;
+    submit_constant(worker, 7);
     result = expect_done(worker);
+    cr_assert_lt(result.peak_bytes, large_peak);
     release_result(&result);
     worker_free(worker);
     expect_no_leftovers();
