@@ -39,3 +39,4 @@ include $(wildcard mk/*.mk)
 
 # The handlers call each other, so those calls must be jumps whatever CFLAGS says.
 $(BUILD)/vm/interpreter/%.o: override CFLAGS += -O2 -foptimize-sibling-calls
+$(BUILD)/jit/runtime/%.o: override CFLAGS += -O2 -foptimize-sibling-calls

@@ -90,9 +90,9 @@ struct Vm {
     struct StackPool *stack_pool;
 
     /* Tiers. */
-    Counting counting;       /* what tier 1 does */
-    bool audits_branches;    /* exact counts for the log, in every tier */
-    int32_t first_countdown; /* of a new routine or loop */
+    Counting counting;    /* what tier 1 does */
+    bool audits_branches; /* exact counts for the log, in every tier */
+    bool inspects_locals; /* some code mentions debug.getlocal or debug.setlocal */
     struct Sampler {
         int32_t countdown; /* events until the next sample */
         uint32_t ratio;

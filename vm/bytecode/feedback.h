@@ -1,8 +1,9 @@
 /* The counters that tier 1 writes, one Feedback per site. profiler/ gives them meaning.
  *
  * A branch counts its two sides. Every other site keeps a small histogram of observations: 64-bit
- * keys, made below, that hold no address. Decimated counters add the sampling ratio for each sample,
- * and 1 for the first sighting of a side or key, so a count is zero only for what never happened. */
+ * keys, made below, that hold no address. Decimated counters add the sampling ratio for each
+ * sample, and 1 for the first sighting of a side or key, so a count is zero only for what never
+ * happened. */
 #ifndef TVM_VM_BYTECODE_FEEDBACK_H
 #define TVM_VM_BYTECODE_FEEDBACK_H
 
@@ -18,7 +19,8 @@ typedef struct Feedback {
     struct {
         Observation key;
         uint64_t count;
-    } ways[FEEDBACK_WAYS];   /* in order of first sighting; a branch uses the counts of the first two */
+    } ways[FEEDBACK_WAYS]; /* in order of first sighting; a branch uses the counts of the first two
+                            */
     uint64_t overflow_count; /* of what found no free way */
     Observation overflow;    /* those keys, or-ed together */
 } Feedback;
@@ -33,8 +35,8 @@ typedef uint16_t KindSet;
 
 #define KINDS(kind) ((KindSet)(1U << (kind)))
 
-/* SITE_TYPES: the operands' kinds. A unary operator gives its operand twice, CONCAT all its operands
- * twice, and FOR_PREPARE its start and step, then its limit. */
+/* SITE_TYPES: the operands' kinds. A unary operator gives its operand twice, CONCAT all its
+ * operands twice, and FOR_PREPARE its start and step, then its limit. */
 ALWAYS_INLINE Observation observe_types(KindSet left, KindSet right) {
     return left | (Observation)right << 16;
 }
@@ -48,8 +50,8 @@ ALWAYS_INLINE KindSet observed_right(Observation observation) {
 }
 
 /* SITE_INDEX: the kinds of receiver and key as above, with these bits. LENGTH has no key. */
-#define INDEX_IN_ARRAY ((Observation)1 << 32)      /* found or replaced an item, neither being nil */
-#define INDEX_HOLE ((Observation)1 << 33)          /* the key is in the array; old or new item is nil */
+#define INDEX_IN_ARRAY ((Observation)1 << 32) /* found or replaced an item, neither being nil */
+#define INDEX_HOLE ((Observation)1 << 33)     /* the key is in the array; old or new item is nil */
 #define INDEX_OUTSIDE_ARRAY ((Observation)1 << 34) /* any other key of a table */
 #define INDEX_METAMETHOD ((Observation)1 << 35)    /* a metamethod applied */
 #define INDEX_HAS_METATABLE ((Observation)1 << 36) /* a table with one, unless INDEX_IN_ARRAY */
@@ -61,15 +63,27 @@ ALWAYS_INLINE Observation observe_receiver(LayoutName shape, LayoutName class_na
 }
 
 /* SITE_CALL: the callee's target, and the number of arguments up to 255. A target is a
- * Routine.target, TARGET_NATIVE plus a Builtin, or TARGET_OTHER for what is called through __call. */
+ * Routine.target, TARGET_NATIVE plus a Builtin, or TARGET_OTHER for what is called through __call.
+ */
 enum { TARGET_OTHER = 1, TARGET_NATIVE = 2, TARGET_FIRST_ROUTINE = 256, TARGET_BITS = 56 };
 
 ALWAYS_INLINE Observation observe_call(uint64_t target, int64_t arguments) {
     return target | (Observation)(arguments < UINT8_MAX ? arguments : UINT8_MAX) << TARGET_BITS;
 }
 
+/* A native's target leaves room for the kinds of its first two arguments. */
+ALWAYS_INLINE Observation observe_argument_kinds(KindSet first, KindSet second) {
+    return observe_types(first, second) << 16;
+}
+
+ALWAYS_INLINE KindSet observed_argument_kinds(Observation observation, int argument) {
+    return (KindSet)(observation >> 16 * (argument + 1));
+}
+
+/* Every routine's target has the bit TARGET_FIRST_ROUTINE. */
 ALWAYS_INLINE uint64_t observed_target(Observation observation) {
-    return observation & (((Observation)1 << TARGET_BITS) - 1);
+    return observation & (observation & TARGET_FIRST_ROUTINE ? ((Observation)1 << TARGET_BITS) - 1
+                                                             : TARGET_FIRST_ROUTINE - 1);
 }
 
 ALWAYS_INLINE unsigned observed_arguments(Observation observation) {

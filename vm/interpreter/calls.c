@@ -118,8 +118,8 @@ Value call_any(Vm *vm, Value *callee, int64_t count) {
 ALWAYS_INLINE Value make_call(Vm *vm, Value *base, Step *step, Recording recording, int64_t count) {
     Value *callee = base + step->callee_base;
     Value function = callee[FRAME_FUNCTION];
-    if (!try_record(vm, step, recording, observe_callee(function, count)))
-        return record_and_redo(vm, base, step, observe_callee(function, count));
+    if (!try_record(vm, step, recording, observe_frame(callee, count)))
+        return record_and_redo(vm, base, step, observe_frame(callee, count));
     callee[FRAME_LINK] = link_make(LINK_INTERPRETED, (uintptr_t)step);
     if (LIKELY(value_is(function, KIND_CLOSURE)))
         return enter(vm, callee, count);
@@ -141,8 +141,8 @@ HANDLER(call_open) {
 HANDLER(tail_call) {
     Value *callee = base + step->callee_base;
     int64_t count = step->b + (step->detail ? vm->result_count : 0);
-    if (!try_record(vm, step, recording, observe_callee(callee[FRAME_FUNCTION], count)))
-        return record_and_redo(vm, base, step, observe_callee(callee[FRAME_FUNCTION], count));
+    if (!try_record(vm, step, recording, observe_frame(callee, count)))
+        return record_and_redo(vm, base, step, observe_frame(callee, count));
     if (UNLIKELY(!value_is_function(callee[FRAME_FUNCTION]))) {
         stand_at(vm, base, step);
         count = call_resolve(vm, callee, count);
@@ -184,11 +184,8 @@ HANDLER(vararg) {
     if (step->wanted == WANTED_ALL) {
         stand_at(vm, base, step);
         frame_push_varargs(vm, base, step->b, base + step->a);
-        return run_next(vm, base, step);
+    } else {
+        frame_copy_varargs(base, step->b, base + step->a, step->c);
     }
-    int64_t count = frame_vararg_count(base, step->b);
-    const Value *values = base + FRAME_FUNCTION - count;
-    for (int64_t i = 0; i < step->c; i++)
-        base[step->a + i] = i < count ? values[i] : VALUE_NIL;
     return run_next(vm, base, step);
 }

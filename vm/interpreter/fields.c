@@ -126,16 +126,11 @@ ALWAYS_INLINE Value store_at(Vm *vm, Value *base, Step *step, Table *table, Valu
     return run_next(vm, base, step);
 }
 
-static unsigned fields_storage(const Shape *shape) {
-    int beyond = shape->field_count - shape->inline_capacity;
-    return fields_capacity(beyond > 0 ? (unsigned)beyond : 0);
-}
-
 static void remember_store(const Vm *vm, Step *step, ShapeId before, ShapeId after) {
     const Shape *shape = vm->shapes[after];
     int slot = shape_slot(shape, step->key);
     if (slot < 0 || (after != before && shape->parent != before) ||
-        fields_storage(shape) != fields_storage(vm->shapes[before]))
+        shape_fields_capacity(shape) != shape_fields_capacity(vm->shapes[before]))
         return;
     step->cache.shape = before;
     step->cache.location = (int16_t)shape_location(shape, slot);

@@ -416,7 +416,7 @@ static void find_targets(Quickener *quickener) {
     VECTOR(Loop) loops = {0};
     for (uint32_t pc = 0; pc < prototype->length; pc++)
         if (is_header[pc])
-            VECTOR_PUSH(loops, (Loop){.countdown = quickener->vm->first_countdown, .header = pc});
+            VECTOR_PUSH(loops, (Loop){.header = pc});
     quickener->result->loops = loops.items;
     quickener->result->loop_count = loops.count;
     free(is_header);

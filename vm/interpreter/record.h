@@ -85,4 +85,15 @@ ALWAYS_INLINE Observation observe_callee(Value function, int64_t count) {
     return observe_call(TARGET_OTHER, count);
 }
 
+/* The same for a frame that is filled in. What compiled code does for a builtin of numbers depends
+ * on their kinds. */
+ALWAYS_INLINE Observation observe_frame(const Value *callee, int64_t count) {
+    Observation seen = observe_callee(callee[FRAME_FUNCTION], count);
+    uint64_t builtin = observed_target(seen) - TARGET_NATIVE;
+    if (builtin < BUILTIN_MATH_ABS || builtin > BUILTIN_MATH_EXP || count == 0)
+        return seen;
+    return seen | observe_argument_kinds(KINDS(value_kind(callee[0])),
+                                         KINDS(value_kind(callee[count > 1])));
+}
+
 #endif

@@ -11,6 +11,7 @@
 #define TVM_VM_INTERPRETER_STEPS_H
 
 #include "vm/interpreter/interpreter.h"
+#include "vm/object/fields.h"
 
 /* An operator comes in three forms: two slots, slot and constant, constant and slot. */
 #define OPERATOR_FORMS(X, name) X(name) X(name##_constant) X(constant_##name)
@@ -114,18 +115,6 @@ ALWAYS_INLINE void stand_at(Vm *vm, Value *base, const Step *step) {
     vm->execution.position = link_make(LINK_INTERPRETED, (uintptr_t)step);
 }
 
-/* False only if the table's metatable lacks the key. */
-ALWAYS_INLINE bool table_may_have_metamethod(const Vm *vm, const Table *table,
-                                             Metamethod metamethod) {
-    const Table *metatable = table->metatable;
-    if (!metatable)
-        return false;
-    uint32_t present = metatable->header.shape == SHAPE_DICTIONARY
-                           ? metatable->dictionary->metamethods
-                           : vm->shapes[metatable->header.shape]->metamethods;
-    return present >> metamethod & 1;
-}
-
 /* Calls whatever is in the frame at `callee`, whose link is set. */
 INTERNAL Value call_any(Vm *vm, Value *callee, int64_t count);
 
@@ -136,11 +125,6 @@ ALWAYS_INLINE Value take_back_edge(Vm *vm, Value *base, Step *step) {
     if (UNLIKELY(--step->loop->countdown <= 0 || vm->requests))
         return take_back_edge_slowly(vm, base, step);
     return run(vm, base, step_target(step));
-}
-
-/* Compiled code is not entered when the native stack runs low. */
-static inline bool native_stack_has_room(const Vm *vm) {
-    return (uintptr_t)__builtin_dwarf_cfa() > vm->execution.native_soft_limit;
 }
 
 #endif

@@ -14,6 +14,9 @@ Value library_load_text(Vm *vm, const char *text, size_t length, const char *chu
                         const char *mode);
 Value library_load_file(Vm *vm, const char *path, const char *mode);
 
+/* string.sub, which compiled code calls directly. */
+Value library_substring(Vm *vm, const String *string, int64_t first, int64_t last);
+
 /* As debug.traceback writes it, from `level` of `coroutine`. `message` may be NULL. */
 String *library_traceback(Vm *vm, Coroutine *coroutine, const String *message, int64_t level);
 

@@ -3,6 +3,7 @@
 #include "vm/bytecode/binary.h"
 #include "vm/library/arguments.h"
 #include "vm/library/buffer.h"
+#include "vm/library/library.h"
 #include "vm/library/modules.h"
 #include "vm/object/userdata.h"
 
@@ -12,16 +13,21 @@ static Value native_len(Vm *vm, Value *arguments, int count) {
     return value_from_small(argument_string(vm, arguments, count, 1)->length);
 }
 
-static Value native_sub(Vm *vm, Value *arguments, int count) {
-    const String *string = argument_string(vm, arguments, count, 1);
+Value library_substring(Vm *vm, const String *string, int64_t first, int64_t last) {
     int64_t length = string->length;
-    int64_t first = position_as_start(argument_integer(vm, arguments, count, 2), length);
-    int64_t last = position_as_end(argument_integer_or(vm, arguments, count, 3, -1), length);
+    first = position_as_start(first, length);
+    last = position_as_end(last, length);
     if (first > last)
         return value_from_bytes(vm, "", 0);
     if (last - first + 1 == length)
-        return arguments[0];
+        return value_from_object(string);
     return value_from_bytes(vm, string->bytes + first - 1, (size_t)(last - first + 1));
+}
+
+static Value native_sub(Vm *vm, Value *arguments, int count) {
+    const String *string = argument_string(vm, arguments, count, 1);
+    int64_t first = argument_integer(vm, arguments, count, 2);
+    return library_substring(vm, string, first, argument_integer_or(vm, arguments, count, 3, -1));
 }
 
 static Value native_byte(Vm *vm, Value *arguments, int count) {

@@ -34,6 +34,12 @@ ALWAYS_INLINE uint32_t table_metamethods(const Vm *vm, const Table *table) {
                                       : vm->shapes[table->header.shape]->metamethods;
 }
 
+/* False only if the table's metatable lacks the key. */
+ALWAYS_INLINE bool table_may_have_metamethod(const Vm *vm, const Table *table,
+                                             Metamethod metamethod) {
+    return table->metatable && table_metamethods(vm, table->metatable) >> metamethod & 1;
+}
+
 /* The metamethod, or nil, also if `metatable` is NULL. */
 ALWAYS_INLINE Value field_get_metamethod(const Vm *vm, Table *metatable, Metamethod metamethod) {
     if (!metatable || !(table_metamethods(vm, metatable) >> metamethod & 1))

@@ -19,6 +19,7 @@ void routines_open(Vm *vm) {
 static void routine_free(Vm *vm, Routine *routine) {
     if (routine->compiler_state && vm->callbacks.routine_freed)
         vm->callbacks.routine_freed(vm, routine);
+    free(routine->compiler_state);
     routine_free_steps(routine);
     prototype_release(routine->prototype);
 }
@@ -85,7 +86,7 @@ static Routine *routine_new(Vm *vm, Prototype *prototype) {
     routine->parameter_count = prototype->parameter_count;
     routine->upvalue_count = (uint16_t)prototype->upvalue_count;
     routine->is_vararg = prototype->is_vararg;
-    routine->target = observed_target(prototype->identity) | TARGET_FIRST_ROUTINE;
+    routine->target = observed_target(prototype->identity | TARGET_FIRST_ROUTINE);
     routine->prototype = prototype;
     routine->children = (Routine **)((char *)routine->constants + constant_bytes);
     prototype_retain(prototype);
@@ -145,9 +146,26 @@ Closure *closure_new(Vm *vm, Routine *routine) {
     return closure;
 }
 
+static bool mentions_local_access(const Prototype *prototype) {
+    for (uint32_t i = 0; i < prototype->constant_count; i++) {
+        const Constant *constant = &prototype->constants[i];
+        if (constant->kind == CONSTANT_STRING &&
+            (strcmp(constant->bytes, "getlocal") == 0 || strcmp(constant->bytes, "setlocal") == 0))
+            return true;
+    }
+    for (uint32_t i = 0; i < prototype->child_count; i++)
+        if (mentions_local_access(prototype->children[i]))
+            return true;
+    return false;
+}
+
 Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment) {
     Routine *routine = routine_new(vm, prototype);
     prototype_release(prototype);
+    if (!vm->inspects_locals && mentions_local_access(prototype)) {
+        vm->inspects_locals = true;
+        break_assumption(vm);
+    }
     heap_note_external(vm, sizeof(Prototype) + prototype->length * sizeof(Step));
     Closure *closure = closure_new(vm, routine);
     for (unsigned i = 0; i < routine->upvalue_count; i++)

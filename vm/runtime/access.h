@@ -42,6 +42,12 @@ static inline int32_t shape_location(const Shape *shape, int slot) {
                       : -(int32_t)(offsetof(Fields, slots) + (size_t)beyond * sizeof(Value));
 }
 
+/* How many slots the Fields of a table of that shape has. */
+static inline unsigned shape_fields_capacity(const Shape *shape) {
+    int beyond = shape->field_count - shape->inline_capacity;
+    return fields_capacity(beyond > 0 ? (unsigned)beyond : 0);
+}
+
 ALWAYS_INLINE uint32_t object_layout(const Object *object) {
     return object->shape | (uint32_t)object->class_id << 16;
 }

@@ -84,6 +84,13 @@ static void move_down(Value *target, const Value *source, int64_t count) {
     }
 }
 
+void frame_copy_varargs(const Value *base, int64_t parameter_count, Value *target, int64_t wanted) {
+    int64_t count = frame_vararg_count(base, parameter_count);
+    const Value *values = base + FRAME_FUNCTION - count;
+    for (int64_t i = 0; i < wanted; i++)
+        target[i] = i < count ? values[i] : VALUE_NIL;
+}
+
 int64_t frame_push_varargs(Vm *vm, const Value *base, int64_t parameter_count, Value *target) {
     int64_t count = frame_vararg_count(base, parameter_count);
     if (UNLIKELY(target + count + NATIVE_FREE_SLOTS > vm->execution.stack_ready))

@@ -35,14 +35,19 @@ typedef struct FrameMap {
     uint16_t frame_count;
     uint16_t top;
     uint16_t callee_base; /* of the call made here */
+    bool is_tail_call; /* a Lua callee has, for all that a script can tell, replaced the last frame
+                        */
 } FrameMap;
+
+/* The entry of a link table that the code tests after each call, and leaves if it is set. */
+enum { LINK_INVALID_FLAG = 0 };
 
 /* A unit as one state has bound it. */
 typedef struct CompiledCode {
     RoutineEntry *entry;
     uint64_t *links;
     /* The entries of `links` that are objects. They are weak, except while the code has a frame. */
-    const uint32_t *object_links;
+    uint32_t *object_links;
     uint32_t object_link_count;
     uint32_t frame_size;
     bool has_frame; /* set whenever the collector meets one */

@@ -53,6 +53,11 @@ ALWAYS_INLINE Value frame_call_native(Vm *vm, Value *base, int64_t count) {
     return value_as_native(base[FRAME_FUNCTION])->function(vm, base, (int)count);
 }
 
+/* Compiled code is not entered when the native stack runs low. */
+ALWAYS_INLINE bool native_stack_has_room(const Vm *vm) {
+    return (uintptr_t)__builtin_dwarf_cfa() > vm->execution.native_soft_limit;
+}
+
 /* What a call does when `slots` from its base would pass vm->call_limit: polls, and makes room. */
 void frame_make_room(Vm *vm, Value *base, int64_t count, int64_t slots);
 
@@ -66,6 +71,9 @@ Value *frame_enter_vararg(Value *base, int64_t count, int64_t parameter_count);
 ALWAYS_INLINE int64_t frame_vararg_count(const Value *base, int64_t parameter_count) {
     return (int64_t)link_payload(base[FRAME_LINK]) - FRAME_HEADER - parameter_count;
 }
+
+/* Copies the first `wanted` values of `...` to `target`, padded with nil. */
+void frame_copy_varargs(const Value *base, int64_t parameter_count, Value *target, int64_t wanted);
 
 /* Copies all of `...` to `target`, sets vm->result_count and returns it. */
 int64_t frame_push_varargs(Vm *vm, const Value *base, int64_t parameter_count, Value *target);

@@ -28,6 +28,16 @@ static const CompiledSite *site_at(Link position) {
     return link_kind(position) == LINK_COMPILED ? link_pointer(position) : NULL;
 }
 
+/* Whether the Lua function at `base` was called in tail position by one that is inlined. */
+static bool replaces_inlined_caller(Value *base) {
+    const CompiledSite *site = site_at(frame_origin(base)[FRAME_LINK]);
+    return site && site->map->is_tail_call;
+}
+
+static bool is_tail_called(Value *base) {
+    return (frame_origin(base)[FRAME_LINK] & LINK_TAIL_CALL) || replaces_inlined_caller(base);
+}
+
 static void describe_inlined(Activation *activation, const CompiledSite *site) {
     const InlineFrame *frame = &site->map->frames[activation->inline_depth];
     activation->function =
@@ -35,10 +45,8 @@ static void describe_inlined(Activation *activation, const CompiledSite *site) {
     activation->prototype = compiled_routine(site, activation->inline_depth)->prototype;
     activation->pc = frame->pc;
     activation->base = activation->physical_base + frame->base;
-    activation->is_tail_call =
-        frame->is_tail_call ||
-        (activation->inline_depth == 0 &&
-         (frame_origin(activation->physical_base)[FRAME_LINK] & LINK_TAIL_CALL));
+    activation->is_tail_call = frame->is_tail_call || (activation->inline_depth == 0 &&
+                                                       is_tail_called(activation->physical_base));
 }
 
 static bool describe(Activation *activation, Frame frame) {
@@ -53,10 +61,10 @@ static bool describe(Activation *activation, Frame frame) {
     }
     activation->function = frame.base[FRAME_FUNCTION];
     activation->base = frame.base;
-    activation->is_tail_call = frame_origin(frame.base)[FRAME_LINK] & LINK_TAIL_CALL;
     if (value_is(activation->function, KIND_CLOSURE)) {
         const Routine *routine = frame_routine(frame.base);
         activation->prototype = routine->prototype;
+        activation->is_tail_call = is_tail_called(frame.base);
         activation->pc = frame.position ? routine_pc(routine, link_pointer(frame.position)) : 0;
     }
     return true;
@@ -67,9 +75,14 @@ bool activation_first(const Execution *execution, Activation *activation) {
 }
 
 bool activation_next(Activation *activation) {
-    if (activation->inline_depth == 0)
-        return describe(activation,
-                        frame_caller((Frame){activation->physical_base, activation->position}));
+    if (activation->inline_depth == 0) {
+        bool skips_caller =
+            activation->prototype && replaces_inlined_caller(activation->physical_base);
+        bool found = describe(
+            activation, frame_caller((Frame){activation->physical_base, activation->position}));
+        if (!skips_caller)
+            return found;
+    }
     activation->inline_depth--;
     describe_inlined(activation, link_pointer(activation->position));
     return true;
@@ -193,10 +206,17 @@ const char *activation_set_local(Vm *vm, const Activation *activation, int numbe
     if (!name)
         return NULL;
     Value old = read_slot(activation, slot);
-    if (value_is(old, KIND_CELL))
+    if (value_is(old, KIND_CELL)) {
         cell_set(vm, value_as_cell(old), value);
-    else
-        activation->base[slot] = value;
+        return name;
+    }
+    activation->base[slot] = value;
+    const CompiledSite *site = site_at(activation->position);
+    if (site) {
+        /* The code has the old value in a register. */
+        site->code->links[LINK_INVALID_FLAG] = true;
+        vm->callbacks.assumption_broken(vm);
+    }
     return name;
 }
 
