@@ -1,0 +1,158 @@
+/* Prints a graph for --dump=ir. */
+#include "jit/ir/ir.h"
+
+#include <inttypes.h>
+
+static const char *const node_names[] = {
+#define X(name, text) text,
+    NODE_KINDS(X)
+#undef X
+};
+
+static const char *const operation_names[] = {
+    [LOW_ADD] = "add",
+    [LOW_SUBTRACT] = "subtract",
+    [LOW_MULTIPLY] = "multiply",
+    [LOW_DIVIDE] = "divide",
+    [LOW_NEGATE] = "negate",
+    [LOW_REMAINDER] = "remainder",
+    [LOW_AND] = "and",
+    [LOW_OR] = "or",
+    [LOW_XOR] = "xor",
+    [LOW_SHIFT_LEFT] = "shift_left",
+    [LOW_SHIFT_RIGHT] = "shift_right",
+    [LOW_SHIFT_SIGNED] = "shift_signed",
+    [LOW_SQRT] = "sqrt",
+    [LOW_FLOOR] = "floor",
+    [LOW_CEIL] = "ceil",
+    [LOW_ABS] = "abs",
+    [LOW_NOT] = "not",
+    [LOW_CONVERT] = "convert",
+    [LOW_BITCAST] = "bitcast",
+    [LOW_EQUAL] = "equal",
+    [LOW_NOT_EQUAL] = "not_equal",
+    [LOW_LESS] = "less",
+    [LOW_LESS_EQUAL] = "less_equal",
+    [LOW_BELOW] = "below",
+    [LOW_BELOW_EQUAL] = "below_equal",
+};
+
+static void dump_kinds(KindSet kinds, FILE *out) {
+    static const char *const names[] = {"nil",      "false",     "true",  "small",   "float",
+                                        "big",      "string",    "table", "closure", "native",
+                                        "userdata", "coroutine", "cell"};
+    if (kinds == KINDS_OBJECT) {
+        fputs(" object", out);
+        return;
+    }
+    const char *separator = " ";
+    if (__builtin_popcount(kinds) > KIND_CELL / 2) {
+        kinds = KINDS_BUT(kinds);
+        separator = " not ";
+    }
+    for (Kind kind = KIND_NIL; kind <= KIND_CELL; kind++) {
+        if (kinds & KINDS(kind)) {
+            fprintf(out, "%s%s", separator, names[kind]);
+            separator = "|";
+        }
+    }
+}
+
+static void dump_constant(const Node *node, FILE *out) {
+    if (node->representation == REP_FLOAT)
+        fprintf(out, " %#g", value_as_float((Value)node->immediate + VALUE_FLOAT_OFFSET));
+    else if (node->representation == REP_WORD)
+        fprintf(out, " %" PRId64, node->immediate);
+    else if (node->kinds == KINDS(KIND_SMALL_INTEGER))
+        fprintf(out, " boxed(%" PRId64 ")", value_as_small((Value)node->immediate));
+    else if (node->kinds == KINDS(KIND_FLOAT))
+        fprintf(out, " boxed(%#g)", value_as_float((Value)node->immediate));
+    else if (node->kinds == KINDS_ANY)
+        fputs((Value)node->immediate == VALUE_MULTIPLE ? " multiple" : " unknown", out);
+    else
+        dump_kinds(node->kinds, out);
+}
+
+static void dump_operand(const Graph *graph, const Node *node, FILE *out) {
+    static const char *const parameters[] = {"vm", "base", "count", "links"};
+    if (!node) {
+        fputs(" self", out);
+    } else if (node_is_constant(node)) {
+        dump_constant(node, out);
+    } else if (node->kind == NODE_LINK) {
+        fputs(" <", out);
+        manifest_describe(&graph->manifest, (LinkIndex)node->immediate, out);
+        fputc('>', out);
+    } else if (node->kind == NODE_PARAMETER) {
+        fprintf(out, " %s", parameters[node->immediate]);
+    } else if (node->kind == NODE_SITE) {
+        fprintf(out, " <site at pc %" PRIu32 ">", node->state->innermost.frame.pc);
+    } else {
+        fprintf(out, " v%" PRIu32, node->id);
+    }
+}
+
+static void dump_exit(const Graph *graph, const Exit *exit, FILE *out) {
+    const InlineFrame *frame = &exit->state->innermost.frame;
+    const Routine *routine = manifest_pointer(&graph->manifest, frame->routine);
+    fprintf(out, " exit to %s pc %" PRIu32 " (%s)", routine->prototype->name, frame->pc,
+            exit->cause.reason);
+}
+
+static void dump_node(const Graph *graph, const Node *node, FILE *out) {
+    static const char *const representations[] = {"", "value", "word", "float", "bool"};
+    fputs("    ", out);
+    if (node->representation != REP_NONE)
+        fprintf(out, "%-5s v%" PRIu32 " = ", representations[node->representation], node->id);
+    fputs(node->kind == NODE_MACHINE ? operation_names[node->operation] : node_names[node->kind],
+          out);
+    if (node->kind == NODE_LOAD || node->kind == NODE_STORE)
+        fprintf(out, "%d [%+" PRId64 "]", node->width * 8, node->immediate);
+    else if (node->kind == NODE_ALLOCATE)
+        fprintf(out, " %" PRId64, node->immediate);
+    for (uint32_t i = 0; i < node->input_count; i++)
+        dump_operand(graph, node->inputs[i], out);
+    if (node->kind == NODE_IS_KIND) {
+        dump_kinds(node->tested, out);
+    } else if (node->kind == NODE_GUARD) {
+        fputs(" else", out);
+        dump_exit(graph, node->exit, out);
+    }
+    fputc('\n', out);
+}
+
+static void dump_ending(const Graph *graph, const Block *block, FILE *out) {
+    switch (block->ending) {
+    case END_UNREACHABLE: fputs("    unreachable", out); break;
+    case END_JUMP: fprintf(out, "    jump b%" PRIu32, block->successors[0]->id); break;
+    case END_BRANCH:
+        fputs("    branch", out);
+        dump_operand(graph, block->value, out);
+        fprintf(out, " ? b%" PRIu32 " : b%" PRIu32, block->successors[0]->id,
+                block->successors[1]->id);
+        if (block->probability >= 0)
+            fprintf(out, "  probability %.3f", block->probability);
+        break;
+    case END_RETURN:
+        fputs("    return", out);
+        dump_operand(graph, block->value, out);
+        break;
+    case END_TAIL_CALL:
+        fputs("    tail_call", out);
+        for (uint32_t i = 0; i < block->value->input_count; i++)
+            dump_operand(graph, block->value->inputs[i], out);
+        break;
+    case END_EXIT: fputs("   ", out); dump_exit(graph, block->exit, out);
+    }
+    fputc('\n', out);
+}
+
+void graph_dump(const Graph *graph, FILE *out) {
+    for (const Block *block = graph->first; block; block = block->next) {
+        fprintf(out, "b%" PRIu32 ":%s\n", block->id,
+                block->loop && block->loop->header == block ? "  loop" : "");
+        for (const Node *node = block->first; node; node = node->next)
+            dump_node(graph, node, out);
+        dump_ending(graph, block, out);
+    }
+}

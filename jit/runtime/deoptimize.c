@@ -1,0 +1,65 @@
+/* Deoptimization. A compiled frame already has the interpreter's layout, so nothing moves: the
+ * slots that the code did not keep up to date are filled in, and each inlined function gets its
+ * link. */
+#include "jit/compiler.h"
+#include "vm/interpreter/interpreter.h"
+
+#include <stdlib.h>
+
+static void fill_slots(Vm *vm, const CompiledSite *site, Value *base) {
+    /* Boxing can run out of memory, and then no raw bits may be left for the collector to find. */
+    int64_t big[FRAME_SIZE_LIMIT];
+    int big_count = 0;
+    const FrameMap *map = site->map;
+    for (int slot = FRAME_FUNCTION; slot < map->top; slot++) {
+        SlotState state = map->slots[slot].state;
+        if (state == SLOT_RAW_FLOAT) {
+            base[slot] += VALUE_FLOAT_OFFSET;
+        } else if (state == SLOT_RAW_INTEGER &&
+                   value_is_small(value_from_small((int64_t)base[slot]))) {
+            base[slot] = value_from_small((int64_t)base[slot]);
+        } else if (state == SLOT_RAW_INTEGER) {
+            big[big_count++] = (int64_t)base[slot];
+            base[slot] = VALUE_NIL;
+        } else if (slot != FRAME_LINK) {
+            base[slot] = compiled_slot(site, base, slot);
+        }
+    }
+    for (int slot = map->top - 1; big_count > 0; slot--)
+        if (map->slots[slot].state == SLOT_RAW_INTEGER && base[slot] == VALUE_NIL)
+            base[slot] = value_from_big(vm, big[--big_count]);
+}
+
+static void link_frames(const CompiledSite *site, Value *base) {
+    for (int depth = 0; depth < site->map->frame_count; depth++) {
+        const InlineFrame *frame = &site->map->frames[depth];
+        Link *link = &base[frame->origin + FRAME_LINK];
+        if (depth > 0)
+            *link = interpreter_link(compiled_routine(site, depth - 1), frame[-1].pc);
+        if (frame->is_tail_call)
+            *link |= LINK_TAIL_CALL;
+        if (frame->base != frame->origin)
+            base[frame->base + FRAME_LINK] = link_make(LINK_VARARG, frame->base - frame->origin);
+    }
+}
+
+static __attribute__((noinline)) void rebuild_frames(Vm *vm, Value *base, Binding *binding,
+                                                     uint32_t number) {
+    const UnitExit *exit = &binding->unit->exits.items[number];
+    CompiledSite site = {&binding->code, &exit->map};
+    fill_slots(vm, &site, base);
+    link_frames(&site, base);
+    if (exit->open >= 0)
+        vm->result_count = exit->open;
+    const InlineFrame *innermost = &exit->map.frames[exit->map.frame_count - 1];
+    interpreter_stand_at(vm, base + innermost->base, innermost->pc);
+    if (exit->cause.kind != EXIT_ROUTINE)
+        policy_note_failure(vm, binding, number);
+}
+
+Value jit_exit(Vm *vm, Value *base, int64_t number, const uint64_t *links) {
+    Binding *binding = binding_of(links);
+    rebuild_frames(vm, base, binding, (uint32_t)number);
+    /* A loop's code was called by the interpreter, which goes on by itself. */
+    return binding->unit->header == WHOLE_FUNCTION ? interpreter_resume(vm, base) : VALUE_NIL;
+}
