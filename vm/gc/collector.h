@@ -44,6 +44,9 @@ bool gc_collect(Vm *vm, CollectionKind kind);
 /* Calls the queued finalizers. Their errors become warnings. */
 void gc_run_finalizers(Vm *vm);
 
+/* Whether a finalizer is running. */
+bool gc_is_finalizing(const Vm *vm);
+
 /* Calls the finalizer of every object that has one, as the state closes. */
 void gc_finalize_all(Vm *vm);
 

@@ -45,4 +45,8 @@ void heap_set_limit(Vm *vm, size_t bytes);
 /* Counts memory that an object holds outside the heap toward the next collection. */
 void heap_note_external(Vm *vm, size_t bytes);
 
+/* For memory outside the heap whose release is reported too, as a negative change. It also counts
+ * as in use, and toward the limit. Raises no error. */
+void heap_account_external(Vm *vm, ptrdiff_t change);
+
 #endif

@@ -25,7 +25,8 @@ struct String {
 
 void strings_open(Vm *vm);
 void strings_close(Vm *vm);
-/* Drops unmarked strings from the intern table. After a minor collection it looks at new ones only. */
+/* Drops unmarked strings from the intern table. After a minor collection it looks at new ones only.
+ */
 void strings_sweep(Vm *vm, bool full);
 
 String *string_new(Vm *vm, const char *bytes, size_t length);

@@ -27,7 +27,8 @@ ALWAYS_INLINE Coroutine *value_as_coroutine(Value value) {
 void coroutines_open(Vm *vm);
 void coroutines_close(Vm *vm);
 
-/* For the collector. */
+/* For the collector. The running coroutine and its resumers are roots. */
+void coroutines_trace_active(Vm *vm);
 void coroutine_trace(Vm *vm, Coroutine *coroutine);
 void coroutines_sweep(Vm *vm, bool full);
 

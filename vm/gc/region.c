@@ -1,0 +1,149 @@
+/* Mapping regions, and finding runs of free pages in them. */
+#include "vm/gc/region.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    /* The first region has small pages, so that a short script touches little memory. A fault costs
+     * as much as clearing a sixtieth of a huge page, so it pays to leave that region early. */
+    FIRST_REGION_PAGES = 256,
+};
+
+typedef struct Region {
+    uint64_t marks[REGION_BYTES / MARK_WORD_SPAN];
+    uint64_t free_pages[REGION_PAGES / WORD_BITS];
+    size_t free_count;
+} Region;
+
+_Static_assert(sizeof(Region) <= (size_t)REGION_HEADER_PAGES * PAGE_BYTES, "the header must fit");
+
+static char *map(size_t bytes) {
+    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+static char *map_aligned(size_t bytes) {
+    size_t slack = REGION_BYTES - PAGE_BYTES;
+    char *start = map(bytes + slack);
+    if (!start)
+        return NULL;
+    size_t before = -(uintptr_t)start % REGION_BYTES;
+    if (before > 0)
+        munmap(start, before);
+    if (before < slack)
+        munmap(start + before + bytes, slack - before);
+    return start + before;
+}
+
+void *mapping_new(size_t bytes) {
+    if (bytes < REGION_BYTES)
+        return map(bytes);
+    char *start = map_aligned(bytes);
+    if (start)
+        madvise(start, bytes, MADV_HUGEPAGE);
+    return start;
+}
+
+void mapping_free(void *mapping, size_t bytes) {
+    munmap(mapping, bytes);
+}
+
+static void flip_pages(Region *region, size_t first, size_t count) {
+    for (size_t page = first; page < first + count; page++)
+        region->free_pages[page / WORD_BITS] ^= (uint64_t)1 << (page % WORD_BITS);
+}
+
+static void free_pages(Region *region, size_t first, size_t count) {
+    flip_pages(region, first, count);
+    region->free_count += count;
+}
+
+/* The first page from `page` on that is free, or that is not; REGION_PAGES if there is none. */
+static size_t next_page(const Region *region, size_t page, bool is_free) {
+    while (page < REGION_PAGES) {
+        uint64_t word = region->free_pages[page / WORD_BITS];
+        uint64_t matches = (is_free ? word : ~word) >> (page % WORD_BITS);
+        if (matches)
+            return page + (size_t)__builtin_ctzll(matches);
+        page += WORD_BITS - page % WORD_BITS;
+    }
+    return REGION_PAGES;
+}
+
+static char *take_from(Region *region, size_t pages) {
+    if (region->free_count < pages)
+        return NULL;
+    for (size_t end = 0; end < REGION_PAGES;) {
+        size_t first = next_page(region, end, true);
+        end = next_page(region, first, false);
+        if (end - first >= pages) {
+            flip_pages(region, first, pages);
+            region->free_count -= pages;
+            return (char *)region + first * PAGE_BYTES;
+        }
+    }
+    return NULL;
+}
+
+static bool add_region(Regions *regions) {
+    bool is_first = regions->all.count == 0;
+    Region *region = is_first ? (Region *)map_aligned(REGION_BYTES) : mapping_new(REGION_BYTES);
+    if (!region)
+        return false;
+    free_pages(region, REGION_HEADER_PAGES, is_first ? FIRST_REGION_PAGES : REGION_RUN_LIMIT);
+    VECTOR_PUSH(regions->all, region);
+    return true;
+}
+
+char *regions_take(Regions *regions, size_t pages) {
+    if (pages > REGION_RUN_LIMIT) {
+        /* It starts as a region does, for the sake of its mark. */
+        char *mapping = mapping_new((pages + REGION_HEADER_PAGES) * PAGE_BYTES);
+        return mapping ? mapping + (size_t)REGION_HEADER_PAGES * PAGE_BYTES : NULL;
+    }
+    uint32_t *candidate = &regions->first_candidate[WORD_BITS - 1 - __builtin_clzll(pages)];
+    for (;; ++*candidate) {
+        if (*candidate == regions->all.count && !add_region(regions))
+            return NULL;
+        char *start = take_from(regions->all.items[*candidate], pages);
+        if (start)
+            return start;
+    }
+}
+
+static void restart_searches(Regions *regions) {
+    memset(regions->first_candidate, 0, sizeof regions->first_candidate);
+}
+
+void regions_give_back(Regions *regions, char *start, size_t pages) {
+    size_t offset = (uintptr_t)start % REGION_BYTES;
+    if (pages > REGION_RUN_LIMIT) {
+        mapping_free(start - offset, offset + pages * PAGE_BYTES);
+        return;
+    }
+    free_pages((Region *)(start - offset), offset / PAGE_BYTES, pages);
+    restart_searches(regions);
+}
+
+void regions_trim(Regions *regions, size_t spare_bytes) {
+    size_t free_bytes = 0;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < regions->all.count; i++) {
+        Region *region = regions->all.items[i];
+        if (region->free_count == REGION_RUN_LIMIT && free_bytes >= spare_bytes) {
+            mapping_free(region, REGION_BYTES);
+        } else {
+            free_bytes += region->free_count * PAGE_BYTES;
+            regions->all.items[kept++] = region;
+        }
+    }
+    regions->all.count = kept;
+    restart_searches(regions);
+}
+
+void regions_close(Regions *regions) {
+    for (uint32_t i = 0; i < regions->all.count; i++)
+        mapping_free(regions->all.items[i], REGION_BYTES);
+    free(regions->all.items);
+}
