@@ -6,6 +6,9 @@
 #include "vm/object/userdata.h"
 #include "vm/runtime/inspect.h"
 
+/* A bit of a userdata's header.flags, beside USERDATA_IS_STREAM: it stands for a light userdata. */
+enum { USERDATA_IS_IDENTITY = 2 };
+
 /* The coroutine that an optional first argument names, and the position of the argument after. */
 typedef struct Target {
     Coroutine *coroutine;
@@ -211,6 +214,7 @@ static Value debug_upvalueid(Vm *vm, Value *arguments, int count) {
     Value identity = table_get_integer(vm, identities, address);
     if (identity == VALUE_NIL) {
         identity = value_from_object(userdata_new(vm, 0));
+        value_as_object(identity)->flags |= USERDATA_IS_IDENTITY;
         value_as_userdata(identity)->user_value = owner;
         table_set_integer(vm, identities, address, identity);
     }
@@ -258,7 +262,9 @@ static Value debug_getuservalue(Vm *vm, Value *arguments, int count) {
 
 static Value debug_setuservalue(Vm *vm, Value *arguments, int count) {
     argument_integer_or(vm, arguments, count, 3, 1);
-    argument_object(vm, arguments, count, 1, KIND_USERDATA);
+    const Object *userdata = argument_object(vm, arguments, count, 1, KIND_USERDATA);
+    argument_check(vm, !(userdata->flags & USERDATA_IS_IDENTITY), 1,
+                   "userdata expected, got light userdata");
     argument_any(vm, arguments, count, 2);
     return VALUE_NIL;
 }

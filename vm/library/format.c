@@ -1,5 +1,5 @@
-/* string.format. Integers, strings and "%f" of everyday magnitudes are written here, since printf
- * takes several times as long; it gets the other conversions of floats. */
+/* string.format. Integers, strings, and "%f" and "%g" of everyday magnitudes are written here,
+ * since printf takes several times as long; it gets the other conversions of floats. */
 #include "vm/library/arguments.h"
 #include "vm/library/buffer.h"
 #include "vm/library/modules.h"
@@ -160,52 +160,93 @@ static void add_integer(Buffer *out, Conversion *conversion, int64_t integer) {
     add_padded(out, conversion, prefix, start, (size_t)(end - start));
 }
 
-/* "%f", rounded exactly as printf does, or false. A double is an integer over a power of two, so
- * its fraction times a power of ten is a product and a shift. */
-static bool add_fixed(Buffer *out, const Conversion *conversion, double number) {
-    size_t precision =
-        conversion->modifiers & HAS_PRECISION ? conversion->precision : DEFAULT_PRECISION;
-    double magnitude = fabs(number);
-    if (!(magnitude < 0x1p63) || precision > FIXED_PRECISION_LIMIT)
-        return false;
+/* Writes `magnitude` to `places` decimals, with a point, so that it ends at `end`. Returns the
+ * start, or NULL if that takes more than 128 bits. A double is an integer over a power of two, so
+ * its fraction times a power of ten is a product and a shift, and can be rounded exactly as printf
+ * does. */
+static char *write_fixed(char *end, double magnitude, size_t places) {
+    if (!(magnitude < 0x1p63) || places > FIXED_PRECISION_LIMIT)
+        return NULL;
     uint64_t whole = (uint64_t)magnitude;
     int exponent;
     uint64_t mantissa = (uint64_t)(frexp(magnitude - (double)whole, &exponent) * 0x1p53);
     int shift = MANTISSA_BITS - exponent;
     if (shift >= 128)
-        return false;
+        return NULL;
 
     uint64_t scale = 1;
-    for (size_t i = 0; i < precision; i++)
+    for (size_t i = 0; i < places; i++)
         scale *= 10;
-    unsigned __int128 scaled = (unsigned __int128)mantissa * scale;
+    __uint128_t scaled = (__uint128_t)mantissa * scale;
     uint64_t fraction = (uint64_t)(scaled >> shift);
-    unsigned __int128 half = (unsigned __int128)1 << (shift - 1);
-    unsigned __int128 rest = scaled & (2 * half - 1);
-    bool is_odd = (precision > 0 ? fraction : whole) & 1;
+    __uint128_t half = (__uint128_t)1 << (shift - 1);
+    __uint128_t rest = scaled & (2 * half - 1);
+    bool is_odd = (places > 0 ? fraction : whole) & 1;
     fraction += rest > half || (rest == half && is_odd);
     if (fraction == scale) {
         fraction = 0;
         whole++;
     }
+    char *start = write_decimal(end, fraction, places);
+    *--start = '.';
+    return write_decimal(start, whole, 1);
+}
 
+/* The same to `significant` digits; NULL also if "%g" would use an exponent. */
+static char *write_significant(char *end, double magnitude, size_t significant) {
+    if (!(magnitude < 0x1p63) || (magnitude < 1e-4 && magnitude != 0))
+        return NULL;
+    if (magnitude < 1) {
+        size_t zeros = (size_t)(magnitude < 1e-1) + (magnitude < 1e-2) + (magnitude < 1e-3);
+        return write_fixed(end, magnitude, significant + zeros);
+    }
+    size_t places = significant;
+    for (uint64_t whole = (uint64_t)magnitude; whole > 0; whole /= 10)
+        if (places-- == 0)
+            return NULL;
+    char *start = write_fixed(end, magnitude, places);
+    /* Rounding may have carried into one digit more. */
+    return start && places == 0 && (size_t)(end - 1 - start) > significant ? NULL : start;
+}
+
+/* Declines what is not "%f" or "%g" without an exponent. */
+static bool add_plain_float(Buffer *out, const Conversion *conversion, double number) {
+    if (conversion->modifiers & FLAG_ALTERNATE)
+        return false;
+    size_t precision =
+        conversion->modifiers & HAS_PRECISION ? conversion->precision : DEFAULT_PRECISION;
     char digits[DIGIT_BYTES];
     char *end = digits + sizeof digits;
-    char *start = write_decimal(end, fraction, precision);
-    if (precision > 0 || conversion->modifiers & FLAG_ALTERNATE)
-        *--start = '.';
-    start = write_decimal(start, whole, 1);
+    const char *start = NULL;
+    if (conversion->letter == 'f')
+        start = write_fixed(end, fabs(number), precision);
+    else if (conversion->letter == 'g' && precision > 0)
+        start = write_significant(end, fabs(number), precision);
+    if (!start)
+        return false;
+    while (conversion->letter == 'g' && end[-1] == '0')
+        end--;
+    end -= end[-1] == '.';
     add_padded(out, conversion, sign_of(conversion, signbit(number)), start, (size_t)(end - start));
     return true;
 }
 
+/* As everywhere in tvm, the decimal point is '.' in any locale. */
+static void add_by_printf(Buffer *out, const char *format, double number) {
+    size_t start = buffer_length(out);
+    buffer_add_format(out, format, number);
+    char *comma = memchr(out->start + start, ',', buffer_length(out) - start);
+    if (comma)
+        *comma = '.';
+}
+
 static void add_float(Buffer *out, const Conversion *conversion, double number) {
     allow_only(out->vm, conversion, ~(unsigned)MALFORMED);
-    if (conversion->letter == 'f' && add_fixed(out, conversion, number))
+    if (add_plain_float(out, conversion, number))
         return;
     char format[MODIFIER_LIMIT + sizeof "%f"] = {0};
     memcpy(format, conversion->start, (size_t)conversion->length);
-    buffer_add_format(out, format, number);
+    add_by_printf(out, format, number);
 }
 
 static void add_string(Buffer *out, const Conversion *conversion, Value value, int position) {
@@ -232,22 +273,28 @@ static void add_address(Buffer *out, const Conversion *conversion, Value value) 
     add_padded(out, conversion, "0x", start, (size_t)(end - start));
 }
 
+static void add_escaped(Buffer *out, const char *at) {
+    char digits[sizeof "\\000"];
+    char *end = digits + sizeof digits;
+    char *start = end - 1;
+    *start = *at;
+    /* A digit that follows must not become part of the escape. */
+    if (*at != '"' && *at != '\\' && *at != '\n')
+        start = write_decimal(end, (uint8_t)*at, is_digit(at[1]) ? 3 : 1);
+    *--start = '\\';
+    buffer_add(out, start, (size_t)(end - start));
+}
+
 static void add_quoted(Buffer *out, const String *string) {
     buffer_add_byte(out, '"');
-    for (const char *at = string->bytes; at < string->bytes + string->length; at++) {
-        uint8_t byte = (uint8_t)*at;
-        if (byte == '"' || byte == '\\' || byte == '\n') {
-            buffer_add(out, (char[]){'\\', *at}, 2);
-        } else if (byte < ' ' || byte == 0x7F) {
-            /* A digit that follows must not become part of the escape. */
-            char digits[sizeof "\\000"];
-            char *end = digits + sizeof digits;
-            char *start = write_decimal(end, byte, is_digit(at[1]) ? 3 : 1);
-            *--start = '\\';
-            buffer_add(out, start, (size_t)(end - start));
-        } else {
-            buffer_add_byte(out, *at);
-        }
+    for (const char *at = string->bytes;; at++) {
+        const char *plain = at;
+        while ((uint8_t)*at >= ' ' && *at != '"' && *at != '\\' && *at != '\x7F')
+            at++;
+        buffer_add(out, plain, (size_t)(at - plain));
+        if (at == string->bytes + string->length)
+            break;
+        add_escaped(out, at);
     }
     buffer_add_byte(out, '"');
 }
@@ -258,7 +305,7 @@ static void add_float_literal(Buffer *out, double number) {
     else if (isinf(number))
         buffer_add_text(out, number < 0 ? "-1e9999" : "1e9999");
     else
-        buffer_add_format(out, "%a", number);
+        add_by_printf(out, "%a", number);
 }
 
 /* Source text that reads back as the same value. */

@@ -15,12 +15,12 @@ static double to_radians(double degrees) {
 }
 
 /* The functions that take one float and give one. */
+// clang-format off
 #define UNARY_FUNCTIONS(X)                                                                         \
-    X(acos, acos)                                                                                  \
-    X(asin, asin)                                                                                  \
-    X(cos, cos)                                                                                    \
-    X(cosh, cosh) X(deg, to_degrees) X(exp, exp) X(log10, log10) X(rad, to_radians) X(sin, sin)    \
-        X(sinh, sinh) X(sqrt, sqrt) X(tan, tan) X(tanh, tanh)
+    X(acos, acos) X(asin, asin) X(cos, cos) X(cosh, cosh) X(deg, to_degrees) X(exp, exp)           \
+    X(log10, log10) X(rad, to_radians) X(sin, sin) X(sinh, sinh) X(sqrt, sqrt) X(tan, tan)         \
+    X(tanh, tanh)
+// clang-format on
 
 #define X(name, function)                                                                          \
     static Value math_##name(Vm *vm, Value *arguments, int count) {                                \

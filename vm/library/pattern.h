@@ -69,7 +69,7 @@ typedef struct Pattern {
     Span skipped;                                    /* bytes at which no match starts */
     /* If a match fails, so does one that starts later within a run of these bytes; or NULL. */
     const Span *leading_run;
-    const PatternItem *items; /* in the same object, after this */
+    PatternItem items[];
 } Pattern;
 
 typedef struct Match {
@@ -80,6 +80,15 @@ typedef struct Match {
 
 ALWAYS_INLINE const Pattern *pattern_in(const Userdata *holder) {
     return (const Pattern *)holder->bytes;
+}
+
+/* find takes a pattern without any of these for plain text. That goes for a stray ')' too. */
+ALWAYS_INLINE bool pattern_is_special(char byte) {
+    static const bool is_special[UINT8_MAX + 1] = {
+        ['^'] = true, ['$'] = true, ['*'] = true, ['+'] = true, ['?'] = true,
+        ['.'] = true, ['('] = true, ['['] = true, ['%'] = true, ['-'] = true,
+    };
+    return is_special[(uint8_t)byte];
 }
 
 /* Without `may_anchor`, a leading '^' stands for itself. */

@@ -1,5 +1,4 @@
 /* From the text of a pattern to its items: parsing goes forward, then analysis goes backward. */
-#include "vm/library/buffer.h"
 #include "vm/library/pattern.h"
 
 /* Sets. */
@@ -16,7 +15,7 @@ static void set_add_range(ByteSet *set, uint8_t first, uint8_t last) {
 
 static ByteSet set_of_byte(char byte) {
     ByteSet set = {0};
-    set_add_range(&set, (uint8_t)byte, (uint8_t)byte);
+    set.words[(uint8_t)byte / 64] = (uint64_t)1 << (uint8_t)byte % 64;
     return set;
 }
 
@@ -88,20 +87,15 @@ static ByteSet set_of_escape(char byte) {
 
 typedef struct Parser {
     const char *at, *end; /* the source has a zero at `end`, so one byte ahead can always be read */
-    Pattern pattern;
+    Pattern *pattern;
+    PatternItem *next_item;
     bool has_references;
     bool is_malformed;
     const char *literal_end; /* where the last item ends in the source, if it is a literal */
-    PatternItem last;        /* not yet in `items`, since it may still grow */
-    bool has_last;
-    Buffer items;
 } Parser;
 
-static void emit(Parser *parser, PatternItem item) {
-    if (parser->has_last)
-        buffer_add(&parser->items, (const char *)&parser->last, sizeof item);
-    parser->last = item;
-    parser->has_last = true;
+ALWAYS_INLINE void emit(Parser *parser, PatternItem item) {
+    *parser->next_item++ = item;
     parser->literal_end = NULL;
 }
 
@@ -112,8 +106,8 @@ static void emit_malformed(Parser *parser, const char *message) {
 
 static void emit_literal(Parser *parser, const char *byte) {
     if (parser->literal_end == byte) {
-        parser->last.kind = ITEM_LITERAL;
-        parser->last.length++;
+        parser->next_item[-1].kind = ITEM_LITERAL;
+        parser->next_item[-1].length++;
     } else {
         emit(parser,
              (PatternItem){
@@ -177,7 +171,7 @@ static void parse_repetition(Parser *parser, ByteSet set, const char *literal) {
 }
 
 static void parse_capture_start(Parser *parser) {
-    Pattern *pattern = &parser->pattern;
+    Pattern *pattern = parser->pattern;
     if (pattern->capture_count == PATTERN_CAPTURE_LIMIT) {
         emit_malformed(parser, "too many captures");
         return;
@@ -190,7 +184,7 @@ static void parse_capture_start(Parser *parser) {
 }
 
 static void parse_capture_end(Parser *parser) {
-    uint32_t *unfinished = &parser->pattern.unfinished_captures;
+    uint32_t *unfinished = &parser->pattern->unfinished_captures;
     if (*unfinished == 0) {
         emit_malformed(parser, "invalid pattern capture");
         return;
@@ -202,11 +196,11 @@ static void parse_capture_end(Parser *parser) {
 }
 
 static void parse_reference(Parser *parser, unsigned digit) {
-    const Pattern *pattern = &parser->pattern;
+    const Pattern *pattern = parser->pattern;
     unsigned capture = digit - 1;
     if (capture >= pattern->capture_count || pattern->unfinished_captures >> capture & 1) {
         emit_malformed(parser, "invalid capture index %%%u");
-        parser->last.length = digit;
+        parser->next_item[-1].length = digit;
     } else if (pattern->position_captures >> capture & 1) {
         emit(parser, (PatternItem){.kind = ITEM_BYTE}); /* a position equals no text */
     } else {
@@ -307,7 +301,8 @@ static ByteSet analyze(PatternItem *items, size_t count) {
         if (item->kind == ITEM_GREEDY && (leaves_no_choice || !rest_can_fail))
             item->kind = ITEM_RUN;
         item->span = span_of(item->span.set);
-        item->passed = span_of(not_followed);
+        if (item->kind == ITEM_LAZY)
+            item->passed = span_of(not_followed);
         rest_can_fail = rest_can_fail || can_fail(item);
     }
     return follow;
@@ -323,24 +318,29 @@ static const Span *leading_run(const PatternItem *item) {
                : NULL;
 }
 
+/* Each special byte makes at most one item, and one literal may follow it. */
+static size_t item_limit(const String *source) {
+    size_t specials = 0;
+    for (size_t i = 0; i < source->length; i++)
+        specials += pattern_is_special(source->bytes[i]) || source->bytes[i] == ')';
+    return 1 + (source->length < 2 * specials + 1 ? source->length : 2 * specials + 1);
+}
+
 Userdata *pattern_compile(Vm *vm, String *source, bool may_anchor) {
-    Parser parser = {.at = source->bytes, .end = source->bytes + source->length};
-    buffer_start(&parser.items, vm);
-    parser.pattern.is_anchored = may_anchor && *parser.at == '^';
-    parser.at += parser.pattern.is_anchored;
+    Userdata *holder = userdata_new(vm, sizeof(Pattern) + item_limit(source) * sizeof(PatternItem));
+    holder->user_value = value_from_object(source);
+    Pattern *pattern = (Pattern *)holder->bytes;
+    *pattern = (Pattern){.is_anchored = may_anchor && source->bytes[0] == '^'};
+
+    Parser parser = {.at = source->bytes + pattern->is_anchored,
+                     .end = source->bytes + source->length,
+                     .pattern = pattern,
+                     .next_item = pattern->items};
     while (parser.at < parser.end && !parser.is_malformed)
         parse_item(&parser);
     emit(&parser, (PatternItem){.kind = ITEM_ACCEPT});
-    buffer_add(&parser.items, (const char *)&parser.last, sizeof parser.last);
 
-    size_t bytes = buffer_length(&parser.items);
-    Userdata *holder = userdata_new(vm, sizeof(Pattern) + bytes);
-    holder->user_value = value_from_object(source);
-    Pattern *pattern = (Pattern *)holder->bytes;
-    *pattern = parser.pattern;
-    PatternItem *items = memcpy(pattern + 1, parser.items.start, bytes);
-    pattern->items = items;
-    ByteSet first = analyze(items, bytes / sizeof(PatternItem));
+    ByteSet first = analyze(pattern->items, (size_t)(parser.next_item - pattern->items));
     pattern->skipped = span_of(set_without(all_bytes, first));
     pattern->leading_run = parser.has_references ? NULL : leading_run(pattern->items);
     return holder;

@@ -81,12 +81,8 @@ ALWAYS_INLINE int64_t start_offset(Vm *vm, const Value *arguments, int count,
 }
 
 static bool has_special_bytes(const String *source) {
-    static const bool is_special[UINT8_MAX + 1] = {
-        ['^'] = true, ['$'] = true, ['*'] = true, ['+'] = true, ['?'] = true,
-        ['.'] = true, ['('] = true, ['['] = true, ['%'] = true, ['-'] = true,
-    };
     for (size_t i = 0; i < source->length; i++)
-        if (is_special[(uint8_t)source->bytes[i]])
+        if (pattern_is_special(source->bytes[i]))
             return true;
     return false;
 }
@@ -212,22 +208,13 @@ static void add_template(Buffer *result, const Pattern *pattern, const Match *ma
     }
 }
 
-/* Adds what a table or function makes of the match. */
-static void add_computed(Buffer *result, const Pattern *pattern, const Match *match,
-                         Value replacement) {
-    Vm *vm = result->vm;
-    Value value;
-    if (value_is(replacement, KIND_TABLE)) {
-        value = access_get(vm, replacement, capture(vm, pattern, match, 0));
-    } else {
-        Value captures[PATTERN_CAPTURE_LIMIT];
-        value =
-            vm_call(vm, replacement, captures, (int)write_captures(vm, pattern, match, captures));
-    }
-    if (!value_is_truthy(value))
-        add_between(result, match->start, match->end);
-    else if (!buffer_add_value(result, value))
-        vm_error(vm, "invalid replacement value (a %s)", kind_type_name(value_kind(value)));
+/* What a table or function makes of the match. */
+static Value compute_replacement(Vm *vm, const Pattern *pattern, const Match *match,
+                                 Value replacement) {
+    if (value_is(replacement, KIND_TABLE))
+        return access_get(vm, replacement, capture(vm, pattern, match, 0));
+    Value captures[PATTERN_CAPTURE_LIMIT];
+    return vm_call(vm, replacement, captures, (int)write_captures(vm, pattern, match, captures));
 }
 
 /* The replacement if it is text, or NULL if it is a table or function. */
@@ -256,25 +243,31 @@ static Value native_gsub(Vm *vm, Value *arguments, int count) {
     vm_push(vm, value_from_object(holder));
     Buffer result;
     buffer_start_rooted(&result, vm);
-    buffer_reserve(&result, subject->length);
     bool is_template = text && memchr(text->bytes, '%', text->length);
-    const char *copied = match.subject;
-    int64_t replaced = 0;
+    const char *copied = NULL; /* how far the subject has been dealt with, once it has to change */
+    int64_t matches = 0;
     coroutine_forbid_yield(vm, 1);
     do {
+        Value value = text ? arguments[2] : compute_replacement(vm, pattern, &match, arguments[2]);
+        if (!value_is_truthy(value))
+            continue;
+        if (!copied) {
+            buffer_reserve(&result, subject->length);
+            copied = match.subject;
+        }
         add_between(&result, copied, match.start);
+        copied = match.end;
         if (is_template)
             add_template(&result, pattern, &match, text);
-        else if (text)
-            buffer_add_string(&result, text);
-        else
-            add_computed(&result, pattern, &match, arguments[2]);
-        copied = match.end;
-    } while (++replaced < limit && !pattern->is_anchored &&
-             pattern_search(vm, pattern, &match, copied, copied));
+        else if (!buffer_add_value(&result, value))
+            vm_error(vm, "invalid replacement value (a %s)", kind_type_name(value_kind(value)));
+    } while (++matches < limit && !pattern->is_anchored &&
+             pattern_search(vm, pattern, &match, match.end, match.end));
     coroutine_forbid_yield(vm, -1);
+    if (!copied)
+        return vm_return_pair(vm, arguments[0], value_from_small(matches));
     add_between(&result, copied, match.subject_end);
-    return vm_return_pair(vm, buffer_finish(&result), value_from_small(replaced));
+    return vm_return_pair(vm, buffer_finish(&result), value_from_small(matches));
 }
 
 void search_add(Vm *vm, Table *string) {
