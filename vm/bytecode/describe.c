@@ -7,6 +7,8 @@
 enum {
     /* The generator copies a value to a temporary and back, and no further. */
     COPY_LIMIT = 4,
+    /* How far before its SET_LOCAL the lookup of a method with a long name has its LINK. */
+    LONG_METHOD_SPAN = 5,
     /* Up to here, lua5.4 says of a constant key that it is an integer. */
     SMALL_INDEX_LIMIT = 255,
 };
@@ -29,7 +31,7 @@ const char *prototype_local_name(const Prototype *prototype, uint32_t pc, unsign
 
 static bool writes_slot(const Prototype *prototype, uint32_t pc, unsigned slot) {
     Instruction instruction = prototype->code[pc];
-    if (instruction.opcode == OP_SET_LOCAL)
+    if (instruction.opcode == OP_SET_LOCAL || instruction.opcode == OP_SET_CELL)
         return instruction.a == slot;
     StackEffect effect = instruction_effect(instruction);
     unsigned first = prototype->depths[pc] - effect.pops;
@@ -62,7 +64,8 @@ static Origin find_origin(const Prototype *prototype, uint32_t pc, unsigned slot
         if (writer->opcode == OP_GET_LOCAL || writer->opcode == OP_GET_CELL) {
             slot = writer->a;
         } else if (writer->opcode == OP_SET_LOCAL) {
-            origin.is_method = pc >= 5 && writer[-5].opcode == OP_LINK;
+            origin.is_method =
+                pc >= LONG_METHOD_SPAN && writer[-LONG_METHOD_SPAN].opcode == OP_LINK;
             slot = prototype->depths[pc] - 1U;
         } else if (writer->opcode == OP_GET_METHOD && slot > prototype->depths[pc]) {
             slot = prototype->depths[pc] - 1U;

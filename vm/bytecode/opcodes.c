@@ -26,3 +26,12 @@ unsigned instruction_pops(Instruction instruction) {
 unsigned instruction_pushes(Instruction instruction) {
     return instruction_effect(instruction).pushes;
 }
+
+unsigned instruction_depth_at_target(Instruction jump, unsigned depth) {
+    if (jump.opcode == OP_AND || jump.opcode == OP_OR)
+        return depth;
+    if (jump.opcode == OP_ITERATE_TEST)
+        return depth - jump.a;
+    StackEffect effect = instruction_effect(jump);
+    return depth - effect.pops + effect.pushes;
+}

@@ -170,4 +170,7 @@ static inline bool instruction_jumps(Instruction instruction) {
     return opcode_info[instruction.opcode].b == OPERAND_TARGET;
 }
 
+/* The depth at the target of a jump, given the depth before it. */
+unsigned instruction_depth_at_target(Instruction jump, unsigned depth);
+
 #endif
