@@ -4,7 +4,7 @@ UNIT_TESTS := $(BUILD)/unit-tests
 UNIT_TEST_OBJECTS := $(call objects,$(call sources,tests))
 TEST_SCRIPTS := $(filter-out tests/lua/check.lua,$(sort $(shell find tests/lua -name '*.lua')))
 TEST_WORKLOADS := $(sort $(wildcard examples/*.lua bench/programs/*.lua bench/libraries/*.lua))
-TESTS ?= $(UNIT_TESTS) $(TEST_SCRIPTS) $(TEST_WORKLOADS)
+TESTS ?= $(UNIT_TESTS) $(TEST_SCRIPTS) $(TEST_WORKLOADS) tests/generator
 
 .PHONY: test
 test:

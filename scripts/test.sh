@@ -4,6 +4,7 @@
 # A TEST is one of:
 #   tests/lua/.../NAME.lua   a self-checking script: it must succeed and keep stderr empty
 #   any other NAME.lua       a workload: at size 1 it must also print what lua5.4 prints
+#   tests/generator          a quick run of generated programs, on fixed seeds
 #   anything else            a Criterion binary
 set -u
 
@@ -11,6 +12,8 @@ readonly SCRIPT_SECONDS=${TEST_TIMEOUT:-120} CRITERION_SECONDS=600 QUOTED_LINES=
 readonly MODES=(none static dynamic random)
 # High enough that a library's cold code stays interpreted, and its run stays short.
 readonly WORKLOAD_COMPILE_AFTER=2000
+# Compiling takes nearly all the time, so only some of the generated programs are compiled.
+readonly GENERATOR_SEEDS=1:120 GENERATOR_COMPILES_EVERY=10
 
 # The option sets for a test, one a line.
 configurations() {
@@ -73,6 +76,15 @@ run_criterion() {
     rm -f "$scratch/tap"
 }
 
+run_generator() {
+    if lua5.4 tests/generator/fuzz.lua --jobs="$cores" --every=$GENERATOR_COMPILES_EVERY \
+        --shrink=0 --output="$(dirname "$TVM")/fuzz" "$TVM" $GENERATOR_SEEDS; then
+        echo "ok" >>"$scratch/results"
+    else
+        echo "not ok" >>"$scratch/results"
+    fi
+}
+
 if (($# < 2)); then
     echo "usage: test.sh TVM TEST..." >&2
     exit 2
@@ -88,7 +100,10 @@ trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
 cores=$(nproc)
 running=0
 for test in "$@"; do
-    if [[ $test != *.lua ]]; then
+    if [[ $test == tests/generator ]]; then
+        run_generator
+        continue
+    elif [[ $test != *.lua ]]; then
         run_criterion "$test"
         continue
     fi

@@ -1,0 +1,133 @@
+-- Runs a program under lua5.4 and under tvm, and says how they differ.
+local check = {}
+
+local MODES = {"none", "static", "dynamic", "random"}
+local THRESHOLDS = {2, 2, 5, 5, 20, 60}
+local EXTRAS = {"--no-inline", "--no-osr", "--ratio=2"}
+-- One run in this many has each of --gc-stress, --log and one of EXTRAS.
+local RARITY = 6
+-- Processor time finds a hang however busy the machine is; the clock only finds a deadlock.
+local PROCESSOR_SECONDS, CLOCK_SECONDS = 20, 300
+local OUTPUT_LIMIT = 1 << 26
+
+check.INTERPRETER = "--max-tier=0"
+
+function check.quote(word)
+    return "'" .. word:gsub("'", [['\'']]) .. "'"
+end
+
+function check.write(path, text)
+    local file <close> = assert(io.open(path, "w"))
+    assert(file:write(text))
+end
+
+-- Reads a file and removes it, so that a later run cannot be judged by it.
+local function take(path)
+    local file <close> = io.open(path)
+    os.remove(path)
+    return file and file:read("a") or ""
+end
+
+-- The options of each run of a seed's program, simplest first.
+function check.configurations(seed, compiles)
+    math.randomseed(seed, 1)
+    local function sometimes(option)
+        return math.random(RARITY) == 1 and " " .. option or ""
+    end
+    local list = {check.INTERPRETER, "--max-tier=1 --profile=" .. MODES[math.random(3, 4)]}
+    for _, mode in ipairs(compiles and MODES or {}) do
+        list[#list + 1] = ("--profile=%s --compile-after=%d --seed=%d%s"):format(mode,
+            THRESHOLDS[math.random(#THRESHOLDS)], math.random(1000),
+            sometimes(EXTRAS[math.random(#EXTRAS)]))
+    end
+    for position, options in ipairs(list) do
+        list[position] = options .. sometimes("--gc-stress") .. sometimes("--log=log.csv")
+    end
+    return list
+end
+
+-- Addresses and the sign of a NaN are all that may differ.
+local function normalize(output)
+    return (output:gsub("(%a): 0x%x+", "%1"):gsub("%-nan", "nan"))
+end
+
+local function execute(subject, command)
+    local pipe = assert(io.popen(
+        ("cd %s && ulimit -c 0 && ulimit -S -t %d && exec timeout --foreground %d %s %s 2>errors </dev/null")
+            :format(check.quote(subject.folder), PROCESSOR_SECONDS, CLOCK_SECONDS, command, subject.name)))
+    local output = pipe:read(OUTPUT_LIMIT) or ""
+    local succeeded, how, status = pipe:close()
+    return {
+        output = normalize(output),
+        ending = not succeeded and how .. " " .. status or nil,
+        errors = take(subject.folder .. "/errors"),
+    }
+end
+
+-- The exact counts in a prediction log, as sorted lines. No field of these logs holds a comma.
+local function exact_counts(log)
+    local rows, columns = {}, nil
+    for line in log:gmatch("[^\r\n]+") do
+        local fields, positions = {}, {}
+        for field in (line .. ","):gmatch("(.-),") do
+            fields[#fields + 1] = field
+            positions[field] = #fields
+        end
+        if columns then
+            rows[#rows + 1] = ("line %s, site %s: %s executions, share %s\n"):format(
+                fields[columns.line], fields[columns.site], fields[columns.executions],
+                fields[columns.actual])
+        end
+        columns = columns or positions
+    end
+    table.sort(rows)
+    return table.concat(rows)
+end
+
+local function difference(kind, expected, actual)
+    local next_expected, next_actual = expected:gmatch("(.-)\n"), (actual .. "\n"):gmatch("(.-)\n")
+    local number, wanted, got = 0
+    repeat
+        number, wanted, got = number + 1, next_expected(), next_actual()
+    until wanted ~= got or not wanted
+    return {kind = ("%s differs"):format(kind), line = number, expected = wanted, actual = got}
+end
+
+-- Writes a program into `folder`, and runs it under lua5.4. Returns the subject for check.run, or
+-- nil and the reason that the program is of no use.
+function check.prepare(tvm, folder, name, source)
+    local subject = {tvm = check.quote(tvm), folder = folder, name = name}
+    check.write(folder .. "/" .. name, source)
+    local reference = execute(subject, "lua5.4")
+    if reference.ending then
+        return nil, reference.ending .. ": " .. reference.errors
+    end
+    subject.expected = reference.output
+    return subject
+end
+
+-- Returns the fault or nil, and tvm's totals. A fault has a `kind`, and `expected` and `actual`.
+function check.run(subject, options)
+    local run = execute(subject, ("%s %s --stats=stats.json"):format(subject.tvm, options))
+    local statistics = take(subject.folder .. "/stats.json")
+    local totals = {}
+    for key, count in statistics:gmatch('"([%w_]+)":%s*(%d+)') do
+        totals[key] = tonumber(count)
+    end
+    local logs = options:find("--log", 1, true)
+    local counts = logs and exact_counts(take(subject.folder .. "/log.csv"))
+    if run.ending or run.errors ~= "" and not logs then
+        return {kind = run.ending or "wrote to stderr", expected = "a quiet exit", actual = run.errors}, totals
+    elseif run.output ~= subject.expected then
+        return difference("output", subject.expected, run.output), totals
+    elseif not logs then
+        return nil, totals
+    end
+    if not subject.counts then
+        execute(subject, ("%s %s --log=log.csv"):format(subject.tvm, check.INTERPRETER))
+        subject.counts = exact_counts(take(subject.folder .. "/log.csv"))
+    end
+    return counts ~= subject.counts and difference("log", subject.counts, counts) or nil, totals
+end
+
+return check
