@@ -116,13 +116,11 @@ static bool completes_small_array(const Array *array, size_t key) {
 
 void array_set_at_border(Vm *vm, Table *table, size_t key, Value value) {
     const Array *array = table->array;
-    if (value != VALUE_NIL &&
-        (key == (size_t)array->length + 1 || completes_small_array(array, key))) {
+    if (key == (size_t)array->length + 1 || completes_small_array(array, key)) {
         size_t border = extend_over_run(vm, table, key);
         table->array->length = (uint32_t)border;
     }
     table->array->items[key - 1] = value;
-    table_restore_border(table);
     gc_barrier(vm, &table->header, value);
 }
 

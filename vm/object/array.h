@@ -14,19 +14,25 @@ ALWAYS_INLINE bool array_holds(const Array *array, int64_t key) {
 /* All its items are nil. */
 Array *array_new(Vm *vm, size_t capacity);
 
+/* A store, not of nil, that may move the border by more than one. */
 void array_set_at_border(Vm *vm, Table *table, size_t key, Value value);
 
 /* Stores at a key that the array holds, and keeps the border. */
 ALWAYS_INLINE void array_set(Vm *vm, Table *table, size_t key, Value value) {
     Array *array = table->array;
-    if (key >= array->length) {
-        bool plain_append = key == (size_t)array->length + 1 && key < array->capacity &&
-                            array->items[key] == VALUE_NIL && value != VALUE_NIL;
-        if (!plain_append) {
+    size_t length = array->length;
+    if (value == VALUE_NIL) {
+        array->items[key - 1] = VALUE_NIL;
+        if (key == length)
+            table_restore_border(table);
+        return;
+    }
+    if (key > length) {
+        if (key == array->capacity || (key == length + 1 && array->items[key] != VALUE_NIL)) {
             array_set_at_border(vm, table, key, value);
             return;
         }
-        array->length++;
+        array->length += key == length + 1;
     }
     array->items[key - 1] = value;
     gc_barrier(vm, &table->header, value);

@@ -15,11 +15,16 @@ typedef struct Key {
     KeyForm form;
 } Key;
 
+/* Keys that differ only in these low bits get neighbouring buckets. A run of integers then shares
+ * cache lines, and collides in a pattern that the branch predictor can learn. */
+enum { KEY_NEIGHBOUR_BITS = 6 };
+
 ALWAYS_INLINE uint32_t key_hash_bits(const Vm *vm, uint64_t bits) {
     /* Folding the whole product lets every bit of the key reach the low ones. */
-    __uint128_t product = (__uint128_t)(bits ^ vm->hash_seed) * 0x9E3779B97F4A7C15U;
+    __uint128_t product =
+        (__uint128_t)(bits >> KEY_NEIGHBOUR_BITS ^ vm->hash_seed) * 0x9E3779B97F4A7C15U;
     uint64_t folded = (uint64_t)(product >> 64) ^ (uint64_t)product;
-    return (uint32_t)((folded * 0xD6E8FEB86659FD93U) >> 32);
+    return (uint32_t)((folded * 0xD6E8FEB86659FD93U >> 32) + bits);
 }
 
 ALWAYS_INLINE Key key_of_field(const String *key) {

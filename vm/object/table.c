@@ -73,7 +73,8 @@ ALWAYS_INLINE void set_entry(Vm *vm, Table *table, Entry *entry, Key key, Value 
     }
 }
 
-static void set_outside_array(Vm *vm, Table *table, int64_t integer, Value value) {
+static __attribute__((noinline)) void set_outside_array(Vm *vm, Table *table, int64_t integer,
+                                                        Value value) {
     Key key = key_of_integer(vm, integer);
     Entry *entry = find_entry(table, key);
     if (value != VALUE_NIL && (!entry || entry->value == VALUE_NIL)) {

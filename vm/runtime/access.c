@@ -101,8 +101,27 @@ NO_INLINE void fill_lookup(Vm *vm, Lookup *lookup, const Table *table, String *k
     };
 }
 
-/* The field as far as the table itself and the cache tell; VALUE_UNKNOWN if __index must. */
+NO_INLINE Value fill_string_lookup(Vm *vm, String *key) {
+    Table *metatable = vm->kind_metatables[KIND_STRING];
+    Value method = VALUE_UNKNOWN;
+    if (metatable) {
+        Value index = watch_field(vm, metatable, vm->metamethod_names[META_INDEX], WATCH_BY_CACHE);
+        if (value_is(index, KIND_TABLE))
+            method = watch_field(vm, value_as_table(index), key, WATCH_BY_CACHE);
+    }
+    if (method == VALUE_NIL)
+        return VALUE_UNKNOWN;
+    *lookup_entry(vm, LAYOUT_OF_STRINGS, key) =
+        (Lookup){.key = key, .layout = LAYOUT_OF_STRINGS, .inherited = method};
+    return method;
+}
+
+/* The field as far as the object itself and the cache tell; VALUE_UNKNOWN if __index must. */
 ALWAYS_INLINE Value get_known_field(Vm *vm, Value object, String *key) {
+    if (value_is(object, KIND_STRING)) {
+        Value method = lookup_string_method(vm, key);
+        return LIKELY(method != VALUE_UNKNOWN) ? method : fill_string_lookup(vm, key);
+    }
     if (UNLIKELY(!value_is(object, KIND_TABLE)))
         return VALUE_UNKNOWN;
     Table *table = value_as_table(object);
@@ -213,7 +232,8 @@ ALWAYS_INLINE bool try_set_index(Vm *vm, Value object, Value key, Value value) {
     Table *table = value_as_table(object);
     if (value_is_short_string(key))
         return try_set_field(vm, table, value_as_string(key), value, KEY_COMPUTED);
-    if (!value_is_small(key) || table->metatable || table_watch(table) == WATCH_BY_CODE)
+    if (!value_is_small(key) || table_watch(table) == WATCH_BY_CODE ||
+        table_may_have_metamethod(vm, table, META_NEWINDEX))
         return try_set_any_index(vm, table, key, value);
     table_set_integer(vm, table, value_as_small(key), value);
     return true;

@@ -70,6 +70,16 @@ ALWAYS_INLINE Value lookup_cached(Vm *vm, Object *object, const String *key) {
     return own != VALUE_NIL ? own : lookup->inherited;
 }
 
+/* The methods of strings are cached under a layout that no object has. */
+enum { LAYOUT_OF_STRINGS = SHAPE_NEVER };
+
+/* What indexing any string with `key` yields according to the cache alone, or VALUE_UNKNOWN. */
+ALWAYS_INLINE Value lookup_string_method(Vm *vm, const String *key) {
+    const Lookup *lookup = lookup_entry(vm, LAYOUT_OF_STRINGS, key);
+    return lookup->key == key && lookup->layout == LAYOUT_OF_STRINGS ? lookup->inherited
+                                                                     : VALUE_UNKNOWN;
+}
+
 void lookup_cache_clear(Vm *vm);
 
 #endif
