@@ -22,10 +22,10 @@ static Value os_exit(Vm *vm, Value *arguments, int count) {
     int status = code == VALUE_FALSE ? EXIT_FAILURE : EXIT_SUCCESS;
     if (code > VALUE_TRUE)
         status = (int)argument_integer(vm, arguments, count, 1);
-    if (vm->callbacks.exiting)
-        vm->callbacks.exiting(vm);
     if (argument_is_truthy(arguments, count, 2))
         vm_finalize(vm);
+    if (vm->callbacks.exiting)
+        vm->callbacks.exiting(vm);
     exit(status);
 }
 
