@@ -239,6 +239,7 @@ static inline int counted_open_values(const Builder *builder) {
     return builder->path.open > 0 ? builder->path.open : 0;
 }
 
+Node *load_result_count(Builder *builder);
 /* `fixed` plus the number of uncounted open values. */
 Node *count_with_open(Builder *builder, int fixed);
 

@@ -147,6 +147,19 @@ static bool was_seen_to_give_one(Builder *builder, ExitCause *cause) {
     return gives_one;
 }
 
+/* As frame_first_result does. */
+static Node *first_result(Builder *builder, Node *result, int slot) {
+    Join single = {0};
+    push(builder, result);
+    branch_unless(builder, machine(builder, LOW_EQUAL, result, marker(builder, VALUE_MULTIPLE)),
+                  0.05, &single);
+    replace(builder, 1, NULL);
+    Node *is_empty = machine(builder, LOW_EQUAL, load_result_count(builder), word(builder, 0));
+    push(builder, choose(builder, is_empty, immediate(builder, VALUE_NIL),
+                         load_value(builder, slot_place(builder, slot), KINDS_ANY, NULL)));
+    return join_value(builder, &single);
+}
+
 static void take_results(Builder *builder, const CallSite *call, Node *result, bool is_single) {
     int first = call->callee_base + FRAME_FUNCTION;
     ExitCause cause;
@@ -160,17 +173,16 @@ static void take_results(Builder *builder, const CallSite *call, Node *result, b
         deliver_results(builder, call, &result, 1);
         return;
     }
-    Join single = {0};
     if (call->wanted == 1) {
-        deliver_results(builder, call, &result, 1);
-        branch_unless(builder, machine(builder, LOW_EQUAL, result, marker(builder, VALUE_MULTIPLE)),
-                      0, &single);
+        builder->path.top = first;
+        builder->path.open = OPEN_NONE;
+        push(builder, first_result(builder, result, first));
+        return;
     }
     call_leaf(builder, HELPER_SPREAD_RESULTS, REP_NONE, 0,
               ARGUMENTS(builder->vm_node, slot_address(builder, call->callee_base), result,
                         wanted_count(builder, call->wanted)));
     reload_results(builder, first, call->wanted);
-    join_here(builder, &single);
 }
 
 static const Routine *routine_of(const Builder *builder, const Node *routine) {

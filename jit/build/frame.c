@@ -10,7 +10,7 @@ Node *peek(const Builder *builder, int distance) {
 
 void push(Builder *builder, Node *node) {
     builder->path.slots[builder->path.top++] = (Slot){node, false};
-    if (builder->graph->frame_size < (uint32_t)builder->path.top)
+    if ((int)builder->graph->frame_size < builder->path.top)
         builder->graph->frame_size = (uint32_t)builder->path.top;
 }
 
@@ -106,11 +106,14 @@ void uncount_open_values(Builder *builder) {
     path->checkpoint = NULL;
 }
 
+Node *load_result_count(Builder *builder) {
+    return load_word(builder, result_count(builder), NULL);
+}
+
 Node *count_with_open(Builder *builder, int fixed) {
     if (builder->path.open != OPEN_UNCOUNTED)
         return word(builder, fixed);
-    return machine(builder, LOW_ADD, load_word(builder, result_count(builder), NULL),
-                   word(builder, fixed));
+    return machine(builder, LOW_ADD, load_result_count(builder), word(builder, fixed));
 }
 
 StateFrame state_frame(const Frame *frame, uint32_t pc) {

@@ -266,7 +266,8 @@ static bool build_setmetatable(Builder *builder, const CallSite *call) {
     Node *table = boxed(builder, argument(builder, call, 0));
     Node *metatable = boxed(builder, argument(builder, call, 1));
     Node *class_node = class_given_by(builder, metatable);
-    if (!class_node || !is_fresh(builder, table) || !known_layout(builder, table)) {
+    const Node *layout = is_fresh(builder, table) ? known_layout(builder, table) : NULL;
+    if (!class_node || !layout) {
         /* The runtime may make other tables dictionaries. */
         require_known(builder, call_leaf(builder, HELPER_TRY_SET_METATABLE, REP_VALUE, 0,
                                          ARGUMENTS(builder->vm_node, table, metatable)));
@@ -278,7 +279,7 @@ static bool build_setmetatable(Builder *builder, const CallSite *call) {
         store(builder, MEMBER(metatable, Object, flags, REGION_UNTRACKED),
               word(builder, TABLE_IS_METATABLE));
     store(builder, layout_of(table),
-          layout_node(builder, layout_shape(builder, known_layout(builder, table)), class_node));
+          layout_node(builder, layout_shape(builder, layout), class_node));
     store(builder, MEMBER(table, Table, metatable, REGION_METATABLE), metatable);
     return give(builder, call, table);
 }

@@ -39,7 +39,8 @@ static int hexadecimal_value(int character) {
 /* Takes all that could belong to a numeral, so that `3x` is one bad numeral and not two tokens. */
 Number literal_read_number(Lexer *lexer) {
     const char *start = lexer->cursor;
-    bool is_hexadecimal = *start == '0' && lower_case(lexer_peek(lexer, 1)) == 'x';
+    lexer->cursor += *start == '.';
+    bool is_hexadecimal = *lexer->cursor == '0' && lower_case(lexer_peek(lexer, 1)) == 'x';
     lexer->cursor += is_hexadecimal ? 2 : 1;
     for (;; lexer->cursor++) {
         int character = lexer_peek(lexer, 0);

@@ -2,10 +2,11 @@
 return {
     setup = {
         -- A function that has two global names may appear under either, so the names are dropped.
+        -- So are the host's own frames, below the main chunk.
         [[
         local function trace(message)
             if type(message) ~= "string" then return message end
-            return (debug.traceback(message, 2):gsub(": in [^\n]*", ""))
+            return (debug.traceback(message, 2):gsub("main chunk.*", ""):gsub(": in [^\n]*", ""))
         end]],
         "local function check(fails, value, level) if fails then error(value, level) end return 1 end",
         "local function relay(fails, level) return check(fails, 'relayed', level) + 1 end",

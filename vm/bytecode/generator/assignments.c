@@ -21,16 +21,18 @@ static void emit_store(Generator *generator, const Expression *target, bool is_d
                        SourcePosition position) {
     switch (target->kind) {
     case EXPRESSION_LOCAL:
-        emit(generator, target->variable->is_captured ? OP_SET_CELL : OP_SET_LOCAL,
-             target->variable->slot, 0, position);
+        emit_instruction(generator, target->variable->is_captured ? OP_SET_CELL : OP_SET_LOCAL,
+                         target->variable->slot, 0, position);
         break;
-    case EXPRESSION_UPVALUE: emit(generator, OP_SET_UPVALUE, target->upvalue, 0, position); break;
+    case EXPRESSION_UPVALUE:
+        emit_instruction(generator, OP_SET_UPVALUE, target->upvalue, 0, position);
+        break;
     case EXPRESSION_FIELD:
-        emit(generator, is_direct ? OP_SET_GLOBAL : OP_SET_FIELD,
-             is_direct ? target->left->upvalue : 0, constant_of_string(generator, target->name),
-             position);
+        emit_instruction(generator, is_direct ? OP_SET_GLOBAL : OP_SET_FIELD,
+                         is_direct ? target->left->upvalue : 0,
+                         constant_of_string(generator, target->name), position);
         break;
-    default: emit(generator, OP_SET_INDEX, 0, 0, position);
+    default: emit_instruction(generator, OP_SET_INDEX, 0, 0, position);
     }
 }
 
@@ -100,7 +102,7 @@ static void push_part(Generator *generator, const Expression *part, int temporar
     if (temporary == NO_TEMPORARY)
         generate_operand(generator, part);
     else
-        emit(generator, OP_GET_LOCAL, (unsigned)temporary, 0, POSITION_OF_NEXT);
+        emit_instruction(generator, OP_GET_LOCAL, (unsigned)temporary, 0, POSITION_OF_NEXT);
 }
 
 /* Assigns `target`, which is number `index`, and those after it. Returns the slot of its value. */
@@ -121,7 +123,7 @@ static unsigned assign_from(Generator *generator, const Statement *statement,
     if (target->kind == EXPRESSION_INDEX)
         push_part(generator, target->right, temporaries.key);
     if (value != generator->depth - 1)
-        emit(generator, OP_GET_LOCAL, value, 0, POSITION_OF_NEXT);
+        emit_instruction(generator, OP_GET_LOCAL, value, 0, POSITION_OF_NEXT);
     emit_store(generator, target, takes_only_value, store_position(statement, target));
     return value;
 }

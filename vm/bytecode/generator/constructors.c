@@ -73,7 +73,7 @@ static uint32_t store_batch(Generator *generator, unsigned table_slot, uint32_t 
                             SourcePosition position) {
     unsigned count = generator->depth - table_slot - 1;
     if (count > 0 || flags)
-        emit(generator, OP_INIT_LIST, count, key, position)->flags = (uint8_t)flags;
+        emit_instruction(generator, OP_INIT_LIST, count, key, position)->flags = (uint8_t)flags;
     return key + count;
 }
 
@@ -84,12 +84,12 @@ static void generate_later_items(Generator *generator, const Expression *item, u
         unsigned flags = 0;
         if (item->kind == EXPRESSION_NAMED_ITEM) {
             uint32_t name = constant_of_string(generator, item->name);
-            emit(generator, OP_CONSTANT, 0, name, POSITION_OF_NEXT);
+            emit_instruction(generator, OP_CONSTANT, 0, name, POSITION_OF_NEXT);
             generate_value(generator, item->left);
-            emit(generator, OP_INIT_INDEX, table_slot, 0, item->position);
+            emit_instruction(generator, OP_INIT_INDEX, table_slot, 0, item->position);
         } else if (item->kind == EXPRESSION_KEYED_ITEM) {
             generate_operands(generator, item->left, item->right);
-            emit(generator, OP_INIT_INDEX, table_slot, 0, item->position);
+            emit_instruction(generator, OP_INIT_INDEX, table_slot, 0, item->position);
         } else if (is_open(item)) {
             generate_results(generator, item, RESULTS_OPEN);
             flags = FLAG_OPEN;
@@ -111,6 +111,6 @@ void generate_table(Generator *generator, const Expression *table) {
         generate_value(generator, is_named ? item->left : item);
         key += !is_named;
     }
-    emit(generator, OP_NEW_TABLE, count, index, table->position);
+    emit_instruction(generator, OP_NEW_TABLE, count, index, table->position);
     generate_later_items(generator, item, key);
 }

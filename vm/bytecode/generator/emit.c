@@ -8,8 +8,8 @@ void generator_reserve(Generator *generator, unsigned slots, SourcePosition posi
         generator->compilation->overflow_line = position.line;
 }
 
-Instruction *emit(Generator *generator, Opcode opcode, unsigned a, uint32_t b,
-                  SourcePosition position) {
+Instruction *emit_instruction(Generator *generator, Opcode opcode, unsigned a, uint32_t b,
+                              SourcePosition position) {
     Instruction instruction = {.opcode = (uint8_t)opcode, .a = (uint16_t)a, .b = b};
     VECTOR_PUSH(generator->code, instruction);
     VECTOR_PUSH(generator->positions, position);
@@ -22,12 +22,12 @@ Instruction *emit(Generator *generator, Opcode opcode, unsigned a, uint32_t b,
 
 void emit_pop_to(Generator *generator, unsigned depth) {
     if (generator->depth > depth)
-        emit(generator, OP_POP, generator->depth - depth, 0, POSITION_OF_NEXT);
+        emit_instruction(generator, OP_POP, generator->depth - depth, 0, POSITION_OF_NEXT);
 }
 
 void emit_jump(Generator *generator, Opcode opcode, Target target, unsigned flags,
                SourcePosition position) {
-    emit(generator, opcode, 0, target, position)->flags = (uint8_t)flags;
+    emit_instruction(generator, opcode, 0, target, position)->flags = (uint8_t)flags;
 }
 
 Target target_new(Generator *generator) {

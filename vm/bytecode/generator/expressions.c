@@ -29,10 +29,10 @@ static bool is_read_late(const Expression *left, const Expression *right, bool i
 static void generate_late_operands(Generator *generator, const Expression *left,
                                    const Expression *right) {
     unsigned placeholder = generator->depth;
-    emit(generator, OP_NIL, 1, 0, POSITION_OF_NEXT);
+    emit_instruction(generator, OP_NIL, 1, 0, POSITION_OF_NEXT);
     generate_value(generator, right);
     generate_operand(generator, left);
-    emit(generator, OP_SET_LOCAL, placeholder, 0, POSITION_OF_NEXT);
+    emit_instruction(generator, OP_SET_LOCAL, placeholder, 0, POSITION_OF_NEXT);
 }
 
 void generate_operands(Generator *generator, const Expression *left, const Expression *right) {
@@ -65,7 +65,7 @@ void generate_adjusted(Generator *generator, const Expression *list, unsigned co
             generate_value(generator, value);
     }
     if (generator->depth < end)
-        emit(generator, OP_NIL, end - generator->depth, 0, position);
+        emit_instruction(generator, OP_NIL, end - generator->depth, 0, position);
     emit_pop_to(generator, end);
 }
 
@@ -73,26 +73,26 @@ void generate_adjusted(Generator *generator, const Expression *list, unsigned co
 static void apply_method(Generator *generator, const Expression *method) {
     uint32_t key = constant_of_string(generator, method->name);
     if (method->name->length <= STRING_SHORT_LIMIT) {
-        emit(generator, OP_GET_METHOD, 0, key, method->position);
+        emit_instruction(generator, OP_GET_METHOD, 0, key, method->position);
         return;
     }
     unsigned object = generator->depth - 1;
-    emit(generator, OP_LINK, 0, 0, method->position);
-    emit(generator, OP_GET_LOCAL, object, 0, method->position);
-    emit(generator, OP_GET_LOCAL, object, 0, method->position);
-    emit(generator, OP_CONSTANT, 0, key, method->position);
-    emit(generator, OP_GET_INDEX, 0, 0, method->position);
-    emit(generator, OP_SET_LOCAL, object, 0, method->position);
+    emit_instruction(generator, OP_LINK, 0, 0, method->position);
+    emit_instruction(generator, OP_GET_LOCAL, object, 0, method->position);
+    emit_instruction(generator, OP_GET_LOCAL, object, 0, method->position);
+    emit_instruction(generator, OP_CONSTANT, 0, key, method->position);
+    emit_instruction(generator, OP_GET_INDEX, 0, 0, method->position);
+    emit_instruction(generator, OP_SET_LOCAL, object, 0, method->position);
 }
 
 static void apply_call(Generator *generator, const Expression *call, uint32_t results) {
     bool has_self = call->left->kind == EXPRESSION_METHOD;
     if (!has_self)
-        emit(generator, OP_LINK, 0, 0, POSITION_OF_NEXT);
+        emit_instruction(generator, OP_LINK, 0, 0, POSITION_OF_NEXT);
     unsigned first_argument = generator->depth - has_self;
     unsigned flags = generate_all(generator, call->arguments);
-    emit(generator, OP_CALL, generator->depth - first_argument, results, call->position)->flags =
-        (uint8_t)flags;
+    emit_instruction(generator, OP_CALL, generator->depth - first_argument, results, call->position)
+        ->flags = (uint8_t)flags;
 }
 
 static Opcode binary_opcode(const Expression *binary) {
@@ -116,13 +116,14 @@ static bool is_link(const Expression *expression) {
 static void apply_link(Generator *generator, const Expression *link, uint32_t results) {
     switch (link->kind) {
     case EXPRESSION_FIELD:
-        emit(generator, OP_GET_FIELD, 0, constant_of_string(generator, link->name), link->position);
+        emit_instruction(generator, OP_GET_FIELD, 0, constant_of_string(generator, link->name),
+                         link->position);
         break;
     case EXPRESSION_METHOD: apply_method(generator, link); break;
     case EXPRESSION_CALL: apply_call(generator, link, results); break;
     default:
         generate_operand(generator, link->right);
-        emit(generator, binary_opcode(link), 0, 0, link->position);
+        emit_instruction(generator, binary_opcode(link), 0, 0, link->position);
     }
 }
 
@@ -144,7 +145,7 @@ static void generate_chain(Generator *generator, const Expression *last, uint32_
 
 void generate_results(Generator *generator, const Expression *expression, uint32_t results) {
     if (expression->kind == EXPRESSION_VARARG)
-        emit(generator, OP_VARARG, 0, results, expression->position);
+        emit_instruction(generator, OP_VARARG, 0, results, expression->position);
     else
         generate_chain(generator, expression, results);
 }
@@ -156,7 +157,7 @@ static void generate_concat(Generator *generator, const Expression *concat) {
         generate_value(generator, concat->left);
     generate_value(generator, concat->left);
     generate_value(generator, concat->right);
-    emit(generator, OP_CONCAT, generator->depth - first, 0, concat->position);
+    emit_instruction(generator, OP_CONCAT, generator->depth - first, 0, concat->position);
 }
 
 static void generate_at(Generator *generator, const Expression *expression, SourcePosition at) {
@@ -165,31 +166,33 @@ static void generate_at(Generator *generator, const Expression *expression, Sour
         return;
     }
     switch (expression->kind) {
-    case EXPRESSION_NIL: emit(generator, OP_NIL, 1, 0, at); break;
-    case EXPRESSION_FALSE: emit(generator, OP_FALSE, 0, 0, at); break;
-    case EXPRESSION_TRUE: emit(generator, OP_TRUE, 0, 0, at); break;
+    case EXPRESSION_NIL: emit_instruction(generator, OP_NIL, 1, 0, at); break;
+    case EXPRESSION_FALSE: emit_instruction(generator, OP_FALSE, 0, 0, at); break;
+    case EXPRESSION_TRUE: emit_instruction(generator, OP_TRUE, 0, 0, at); break;
     case EXPRESSION_INTEGER:
     case EXPRESSION_FLOAT:
     case EXPRESSION_STRING:
-        emit(generator, OP_CONSTANT, 0, constant_of_literal(generator, expression), at);
+        emit_instruction(generator, OP_CONSTANT, 0, constant_of_literal(generator, expression), at);
         break;
     case EXPRESSION_LOCAL:
-        emit(generator, expression->variable->is_captured ? OP_GET_CELL : OP_GET_LOCAL,
-             expression->variable->slot, 0, at);
+        emit_instruction(generator, expression->variable->is_captured ? OP_GET_CELL : OP_GET_LOCAL,
+                         expression->variable->slot, 0, at);
         break;
-    case EXPRESSION_UPVALUE: emit(generator, OP_GET_UPVALUE, expression->upvalue, 0, at); break;
+    case EXPRESSION_UPVALUE:
+        emit_instruction(generator, OP_GET_UPVALUE, expression->upvalue, 0, at);
+        break;
     case EXPRESSION_FIELD:
-        emit(generator, OP_GET_GLOBAL, expression->left->upvalue,
-             constant_of_string(generator, expression->name), at);
+        emit_instruction(generator, OP_GET_GLOBAL, expression->left->upvalue,
+                         constant_of_string(generator, expression->name), at);
         break;
     case EXPRESSION_INDEX:
     case EXPRESSION_BINARY:
         generate_late_operands(generator, expression->left, expression->right);
-        emit(generator, binary_opcode(expression), 0, 0, at);
+        emit_instruction(generator, binary_opcode(expression), 0, 0, at);
         break;
     case EXPRESSION_UNARY:
         generate_operand(generator, expression->left);
-        emit(generator, opcode_of_operation[expression->operation], 0, 0, at);
+        emit_instruction(generator, opcode_of_operation[expression->operation], 0, 0, at);
         break;
     case EXPRESSION_CONCAT: generate_concat(generator, expression); break;
     case EXPRESSION_AND:
@@ -197,7 +200,7 @@ static void generate_at(Generator *generator, const Expression *expression, Sour
     case EXPRESSION_VARARG: generate_results(generator, expression, 1); break;
     case EXPRESSION_TABLE: generate_table(generator, expression); break;
     case EXPRESSION_FUNCTION:
-        emit(generator, OP_CLOSURE, 0, generator->children.count, at);
+        emit_instruction(generator, OP_CLOSURE, 0, generator->children.count, at);
         VECTOR_PUSH(generator->children, expression->function);
         break;
     default: __builtin_unreachable(); /* links, and the items of a table */

@@ -49,8 +49,8 @@ typedef struct Generator {
 /* emit.c */
 
 /* The result is valid until the next instruction is emitted. */
-Instruction *emit(Generator *generator, Opcode opcode, unsigned a, uint32_t b,
-                  SourcePosition position);
+Instruction *emit_instruction(Generator *generator, Opcode opcode, unsigned a, uint32_t b,
+                              SourcePosition position);
 void emit_pop_to(Generator *generator, unsigned depth);
 void emit_jump(Generator *generator, Opcode opcode, Target target, unsigned flags,
                SourcePosition position);

@@ -44,10 +44,10 @@ static void generate_local_function(Generator *generator, const Statement *state
         generate_local(generator, statement);
         return;
     }
-    emit(generator, OP_NIL, 1, 0, statement->end);
+    emit_instruction(generator, OP_NIL, 1, 0, statement->end);
     variables_enter(generator, variable, generator->depth - 1, statement->end);
     generate_value(generator, statement->values);
-    emit(generator, OP_SET_CELL, variable->slot, 0, statement->end);
+    emit_instruction(generator, OP_SET_CELL, variable->slot, 0, statement->end);
 }
 
 static void generate_return(Generator *generator, const Expression *values,
@@ -58,7 +58,8 @@ static void generate_return(Generator *generator, const Expression *values,
     if (is_lone_call && !variables_need_closing(generator))
         generator->code.items[generator->code.count - 1].opcode = OP_TAIL_CALL;
     variables_close(generator, NULL, flags, position);
-    emit(generator, OP_RETURN, generator->depth - first, 0, position)->flags = (uint8_t)flags;
+    emit_instruction(generator, OP_RETURN, generator->depth - first, 0, position)->flags =
+        (uint8_t)flags;
 }
 
 /* The target of a block that only jumps forward, with nothing to pop or close; otherwise 0. */
@@ -135,7 +136,7 @@ static void generate_numeric_for(Generator *generator, const Statement *statemen
     unsigned state = generator->depth;
     for (const Expression *value = loop->values; value; value = value->next)
         generate_value(generator, value);
-    emit(generator, OP_FOR_PREPARE, 0, 0, loop->entry);
+    emit_instruction(generator, OP_FOR_PREPARE, 0, 0, loop->entry);
     variables_enter(generator, loop->state, state, loop->entry);
     const Variable *last_state = generator->innermost;
     Target exit = target_of_label(generator, &loop->exit);
@@ -155,15 +156,16 @@ static void generate_generic_for(Generator *generator, const Statement *statemen
     const Variable *outer = generator->innermost;
     unsigned state = generator->depth;
     generate_adjusted(generator, loop->values, count_variables(loop->state), POSITION_OF_NEXT);
-    emit(generator, OP_ITERATE_PREPARE, 0, 0, loop->entry);
+    emit_instruction(generator, OP_ITERATE_PREPARE, 0, 0, loop->entry);
     variables_enter(generator, loop->state, state, loop->entry);
 
     Target head = target_here(generator);
     Target exit = target_of_label(generator, &loop->exit);
     unsigned count = count_variables(loop->variables);
     generator_reserve(generator, ITERATE_CALL_SLOTS, statement->position);
-    emit(generator, OP_ITERATE_CALL, count, 0, statement->position);
-    emit(generator, OP_ITERATE_TEST, count, exit, statement->position)->flags = FLAG_LOOP;
+    emit_instruction(generator, OP_ITERATE_CALL, count, 0, statement->position);
+    emit_instruction(generator, OP_ITERATE_TEST, count, exit, statement->position)->flags =
+        FLAG_LOOP;
     variables_enter(generator, loop->variables, generator->depth - count, POSITION_OF_NEXT);
     generate_statements(generator, &loop->body);
     variables_leave(generator, loop->exit.innermost, loop->body.end);

@@ -13,9 +13,9 @@ static uint32_t add_info(Generator *generator, const Variable *variable, unsigne
  * that it leaves goes by its name only for MARK_CLOSE, whose error needs it. */
 static void split_closed(Generator *generator, Variable *variable, SourcePosition position) {
     add_info(generator, variable, variable->close_slot);
-    emit(generator, OP_MARK_CLOSE, variable->close_slot, 0, position);
+    emit_instruction(generator, OP_MARK_CLOSE, variable->close_slot, 0, position);
     variable->slot = (uint16_t)generator->depth;
-    emit(generator, OP_GET_LOCAL, variable->close_slot, 0, position);
+    emit_instruction(generator, OP_GET_LOCAL, variable->close_slot, 0, position);
 }
 
 void variables_enter(Generator *generator, Variable *list, unsigned slot, SourcePosition position) {
@@ -32,9 +32,9 @@ void variables_enter(Generator *generator, Variable *list, unsigned slot, Source
     }
     for (const Variable *variable = list; variable; variable = variable->next) {
         if (variable->is_captured)
-            emit(generator, OP_MAKE_CELL, variable->slot, 0, position);
+            emit_instruction(generator, OP_MAKE_CELL, variable->slot, 0, position);
         else if (variable->is_closed)
-            emit(generator, OP_MARK_CLOSE, variable->slot, 0, position);
+            emit_instruction(generator, OP_MARK_CLOSE, variable->slot, 0, position);
     }
 }
 
@@ -43,7 +43,8 @@ void variables_close(Generator *generator, const Variable *outer, unsigned flags
     for (const Variable *variable = generator->innermost; variable != outer;
          variable = variable->outer)
         if (variable->is_closed)
-            emit(generator, OP_CLOSE, variable->close_slot, 0, position)->flags = (uint8_t)flags;
+            emit_instruction(generator, OP_CLOSE, variable->close_slot, 0, position)->flags =
+                (uint8_t)flags;
 }
 
 bool variables_need_closing(const Generator *generator) {
