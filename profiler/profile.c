@@ -10,7 +10,7 @@ Profile *profile_new(Prototype *prototype) {
     profile->sites = memory_zeroed(prototype->site_count, sizeof *profile->sites);
     profile->frequencies = memory_zeroed(prototype->length, sizeof *profile->frequencies);
     for (uint32_t site = 0; site < prototype->site_count; site++)
-        profile->sites[site].jump_probability = 0.5;
+        profile->sites[site] = (SiteProfile){.jump_probability = 0.5, .model_probability = -1};
     return profile;
 }
 

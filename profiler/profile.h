@@ -22,6 +22,10 @@ typedef struct SiteProfile {
     /* Branches. Exactly 0 or 1 only if the other side was observed never to happen; 0.5 without
      * evidence or executions. */
     double jump_probability;
+    /* Branches that a model predicted: its raw probability of the jump, else negative; and the name
+     * of the guard that corrected it, a static string, or NULL. */
+    double model_probability;
+    const char *guard;
     /* Other sites, by falling share. */
     unsigned case_count;
     ProfileCase cases[FEEDBACK_WAYS];
