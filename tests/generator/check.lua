@@ -46,9 +46,12 @@ function check.configurations(seed, compiles)
     return list
 end
 
--- Addresses and the sign of a NaN are all that may differ.
+-- Addresses and the sign of a NaN may differ. So may the line of an integer division by zero, for
+-- which lua5.4 gives that of the last instruction that could have called something.
 local function normalize(output)
-    return (output:gsub("(%a): 0x%x+", "%1"):gsub("%-nan", "nan"))
+    return (output:gsub("(%a): 0x%x+", "%1"):gsub("%-nan", "nan")
+        :gsub(":%d+: (attempt to divide by zero)", ": %1")
+        :gsub(":%d+: (attempt to perform 'n%%%%?0')", ": %1"))
 end
 
 local function execute(subject, command)

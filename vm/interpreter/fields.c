@@ -34,7 +34,11 @@ OUT_OF_LINE Value read_in_general(Vm *vm, Value *base, Step *step, Value object)
     if (value_is(object, KIND_TABLE) && value_as_object(object)->shape == SHAPE_DICTIONARY)
         remember_entry(step, value_as_table(object));
     stand_at(vm, base, step);
-    return store_result(vm, base, step, access_get_field(vm, object, step->key));
+    Value result = access_get_field(vm, object, step->key);
+    /* A metamethod's frame may have covered the slot of the method's first argument. */
+    if (step_kind(step) == STEP_get_method)
+        base[step->a + FRAME_HEADER] = object;
+    return store_result(vm, base, step, result);
 }
 
 ALWAYS_INLINE Value read_through_lookup(Vm *vm, Value *base, Step *step, Value object) {
@@ -82,6 +86,12 @@ HANDLER(get_field) {
     return read_after_miss(vm, base, step, object);
 }
 
+OUT_OF_LINE Value read_string_method(Vm *vm, Value *base, Step *step, Value string) {
+    Value method = lookup_string_method(vm, step->key);
+    return LIKELY(method != VALUE_UNKNOWN) ? store_result(vm, base, step, method)
+                                           : read_in_general(vm, base, step, string);
+}
+
 HANDLER(get_method) {
     Value object = base[step->b];
     if (!try_record(vm, step, recording, observe_object(vm, object)))
@@ -91,6 +101,8 @@ HANDLER(get_method) {
         return read_in_general(vm, base, step, object);
     if (UNLIKELY(value_as_object(object)->shape == SHAPE_DICTIONARY))
         return read_after_miss(vm, base, step, object);
+    if (value_as_object(object)->kind == KIND_STRING)
+        return read_string_method(vm, base, step, object);
     return read_through_lookup(vm, base, step, object);
 }
 

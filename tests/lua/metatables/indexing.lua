@@ -43,3 +43,10 @@ check.fails("attempt to index a nil value (local 'object')", get, nil, "x")
 check.fails("attempt to index a string value (local 'object')", set, "text", "x", 1)
 check.fails("attempt to index a boolean value", get, setmetatable({}, {__index = false}), 1)
 check.fails("attempt to index a number value", set, setmetatable({}, {__newindex = 1}), 1, 1)
+
+-- A method that an __index function supplies still gets its receiver.
+local proxy = setmetatable({}, {__index = function(_, key)
+    local first, second, third = key, key, key
+    return function(self) return self, first, second, third end
+end})
+check.values({proxy, "method", "method", "method"}, proxy:method())
