@@ -61,6 +61,7 @@ static const char help[] =
     "  --no-background        wait for each compilation\n"
     "  --no-inline            inline no calls\n"
     "  --no-osr               never enter compiled code from a running loop\n"
+    "  --fail-guard=N         make every Nth guard fail, to find faults in tvm\n"
     "\n"
     "Memory:\n"
     "  --max-memory=SIZE      raise Lua's memory error past SIZE, such as 64M or 2G\n"
@@ -84,6 +85,7 @@ typedef enum LongOption {
     OPTION_NO_BACKGROUND,
     OPTION_NO_INLINE,
     OPTION_NO_OSR,
+    OPTION_FAIL_GUARD,
     OPTION_MAX_MEMORY,
     OPTION_GC_STRESS,
     OPTION_TRACE,
@@ -105,6 +107,7 @@ static const struct option long_options[] = {
     {"no-background", no_argument, NULL, OPTION_NO_BACKGROUND},
     {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
     {"no-osr", no_argument, NULL, OPTION_NO_OSR},
+    {"fail-guard", required_argument, NULL, OPTION_FAIL_GUARD},
     {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
     {"gc-stress", no_argument, NULL, OPTION_GC_STRESS},
     {"trace", required_argument, NULL, OPTION_TRACE},
@@ -234,6 +237,7 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_NO_BACKGROUND: jit->no_background = true; break;
     case OPTION_NO_INLINE: jit->no_inline = true; break;
     case OPTION_NO_OSR: jit->no_osr = true; break;
+    case OPTION_FAIL_GUARD: jit->fail_guard = (int64_t)read_number(given, 1, INT64_MAX); break;
     case OPTION_MAX_MEMORY: options->max_memory = read_size(given); break;
     case OPTION_GC_STRESS: options->gc_stress = true; break;
     case OPTION_TRACE:

@@ -97,6 +97,7 @@ void jit_attach(Vm *vm, const JitOptions *options) {
     *compiler =
         (Compiler){.vm = vm, .options = *options, .worker = worker_new(options->worker_path)};
     vm->compiler = compiler;
+    vm->guards_to_failure = options->fail_guard;
     vm->counting = options->max_tier > 0 ? options->counting : COUNTING_OFF;
     vm->callbacks.hot = options->max_tier > 0 ? policy_on_hot : NULL;
     vm->callbacks.assumption_broken = on_assumption_broken;

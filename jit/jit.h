@@ -9,12 +9,13 @@ enum { TRACE_COMPILE = 1, TRACE_DEOPT = 2 };
 enum { DUMP_IR = 1, DUMP_ASM = 2 };
 
 typedef struct JitOptions {
-    Counting counting;        /* COUNTING_OFF skips tier 1 */
+    Counting counting; /* COUNTING_OFF skips tier 1 */
     ProfileSource *profile;
     int max_tier;
     bool compile_immediately; /* each function before its first call */
-    int32_t compile_after;    /* if not zero: calls or iterations before a synchronous compilation */
+    int32_t compile_after; /* if not zero: calls or iterations before a synchronous compilation */
     bool no_background, no_inline, no_osr;
+    int64_t fail_guard; /* if not zero: one in this many guards fails for no reason */
     unsigned trace, dump;
     const char *dump_directory; /* NULL for stderr */
     const char *worker_path;
@@ -41,8 +42,8 @@ void jit_attach(Vm *vm, const JitOptions *options);
 
 JitStatistics jit_statistics(const Vm *vm);
 
-/* Ends the worker without waiting for it, and frees all native code. No Lua code may run afterwards;
- * call it just before vm_free. A process that simply exits need not call it. */
+/* Ends the worker without waiting for it, and frees all native code. No Lua code may run
+ * afterwards; call it just before vm_free. A process that simply exits need not call it. */
 void jit_detach(Vm *vm);
 
 #endif

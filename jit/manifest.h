@@ -121,6 +121,7 @@ typedef struct ExitCause {
     uint32_t pc;
     uint8_t breadth; /* how many cases its profile had */
     bool may_be_hoisted, was_hoisted;
+    bool must_be_real; /* the exit's state is right only if the guard has really failed */
 } ExitCause;
 
 #endif

@@ -98,7 +98,8 @@ struct Vm {
         uint32_t ratio;
         uint64_t generator;
     } sampler;
-    uint64_t samples; /* updates of decimated counters */
+    uint64_t samples;          /* updates of decimated counters */
+    int64_t guards_to_failure; /* compiled code counts it down, unless it starts at zero */
     VmCallbacks callbacks;
     void *compiler; /* the callbacks' own state */
     void *host;

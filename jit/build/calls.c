@@ -143,6 +143,7 @@ static bool was_seen_to_give_one(Builder *builder, ExitCause *cause) {
     for (unsigned i = 0; i < site->case_count; i++)
         gives_one &= observed_arguments(site->cases[i].key) == consumer.a + 1U;
     *cause = exit_cause(builder, EXIT_GUARD, "not one result");
+    cause->must_be_real = true;
     frame->pc--;
     return gives_one;
 }

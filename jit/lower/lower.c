@@ -142,6 +142,20 @@ static void lower_barrier(Lowering *lowering, const Node *node) {
     low_label(lowering, done);
 }
 
+static void lower_guard(Lowering *lowering, const Node *guard) {
+    Label exit = lower_exit(lowering, guard->exit);
+    if (lowering->vm->guards_to_failure && !guard->exit->cause.must_be_real) {
+        size_t offset = offsetof(Vm, guards_to_failure);
+        Variable left = low_with(lowering, LOW_SUBTRACT,
+                                 low_load(lowering, PARAMETER_VM, offset, sizeof(int64_t)), 1);
+        low_store(lowering, PARAMETER_VM, (ptrdiff_t)offset, sizeof(int64_t), left);
+        low_branch_unless(lowering, low_with(lowering, LOW_NOT_EQUAL, left, 0), true, ALWAYS, exit);
+    }
+    Label passed = low_new_label(lowering);
+    lower_condition(lowering, guard->inputs[0], ALWAYS, passed, exit);
+    low_label(lowering, passed);
+}
+
 static void lower_node(Lowering *lowering, const Node *node) {
     if (node->kind == NODE_PHI || is_lowered_at_use(node))
         return;
@@ -175,13 +189,7 @@ static void lower_node(Lowering *lowering, const Node *node) {
     case NODE_ALLOCATE: lower_allocate(lowering, target, node); break;
     case NODE_BARRIER: lower_barrier(lowering, node); break;
     case NODE_CALL: lower_call(lowering, LOW_CALL, target, node); break;
-    case NODE_GUARD: {
-        Label passed = low_new_label(lowering);
-        lower_condition(lowering, node->inputs[0], ALWAYS, passed,
-                        lower_exit(lowering, node->exit));
-        low_label(lowering, passed);
-        break;
-    }
+    case NODE_GUARD: lower_guard(lowering, node); break;
     default: break;
     }
 }

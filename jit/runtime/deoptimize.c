@@ -46,6 +46,12 @@ static void link_frames(const CompiledSite *site, Value *base) {
 static __attribute__((noinline)) void rebuild_frames(Vm *vm, Value *base, Binding *binding,
                                                      uint32_t number) {
     const UnitExit *exit = &binding->unit->exits.items[number];
+    /* A failure that --fail-guard has forced teaches nothing, and the code stays. */
+    int64_t period = ((const Compiler *)vm->compiler)->options.fail_guard;
+    bool is_forced = period && vm->guards_to_failure == 0;
+    if (is_forced)
+        vm->guards_to_failure = period;
+
     CompiledSite site = {&binding->code, &exit->map};
     fill_slots(vm, &site, base);
     link_frames(&site, base);
@@ -53,7 +59,7 @@ static __attribute__((noinline)) void rebuild_frames(Vm *vm, Value *base, Bindin
         vm->result_count = exit->open;
     const InlineFrame *innermost = &exit->map.frames[exit->map.frame_count - 1];
     interpreter_stand_at(vm, base + innermost->base, innermost->pc);
-    if (exit->cause.kind != EXIT_ROUTINE)
+    if (exit->cause.kind != EXIT_ROUTINE && !is_forced)
         policy_note_failure(vm, binding, number);
 }
 
