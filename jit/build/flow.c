@@ -337,8 +337,12 @@ Node *require_kinds(Builder *builder, Node *node, KindSet kinds) {
 }
 
 Node *require_known(Builder *builder, Node *result) {
-    require(builder, machine(builder, LOW_NOT_EQUAL, result, marker(builder, VALUE_UNKNOWN)),
-            "needs a metamethod");
+    Node *proof =
+        require(builder, machine(builder, LOW_NOT_EQUAL, result, marker(builder, VALUE_UNKNOWN)),
+                "needs a metamethod");
+    /* A shortcut that has succeeded may have had an effect, which must not be repeated. */
+    if (proof->kind == NODE_GUARD)
+        proof->exit->cause.must_be_real = true;
     return result;
 }
 
