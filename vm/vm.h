@@ -92,6 +92,7 @@ struct Vm {
     /* Tiers. */
     Counting counting;    /* what tier 1 does */
     bool audits_branches; /* exact counts for the log, in every tier */
+    bool shares_counters; /* with other threads: see counter.h */
     bool inspects_locals; /* some code mentions debug.getlocal or debug.setlocal */
     struct Sampler {
         int32_t countdown; /* events until the next sample */

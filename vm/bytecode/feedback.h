@@ -30,6 +30,12 @@ typedef struct BranchCounts {
     uint64_t sides[2];
 } BranchCounts;
 
+/* The lock profile: how often a call had to wait on a channel, and for how long in all. Exact, in
+ * every tier and mode. */
+typedef struct WaitCounts {
+    uint64_t waits, nanoseconds;
+} WaitCounts;
+
 /* Bit k stands for Kind k. */
 typedef uint16_t KindSet;
 

@@ -18,6 +18,7 @@ void chunk_release(Chunk *chunk) {
         Prototype *prototype = chunk->prototypes.items[i];
         free(prototype->feedback);
         free(prototype->audit);
+        free(prototype->waits);
         free(prototype);
     }
     for (uint32_t i = 0; i < chunk->blocks.count; i++)

@@ -39,7 +39,7 @@ typedef struct TableTemplate {
 
 typedef struct UpvalueInfo {
     const char *name;
-    uint16_t index;    /* the enclosing function's slot, which holds a cell, or its upvalue */
+    uint16_t index; /* the enclosing function's slot, which holds a cell, or its upvalue */
     bool from_slot;
     bool is_immutable; /* never assigned after its declaration, or `local function` statement */
 } UpvalueInfo;
@@ -53,13 +53,13 @@ typedef struct LocalInfo {
 #define NO_SITE UINT32_MAX
 
 typedef struct Prototype {
-    struct Chunk *chunk; /* owns this prototype, and all that it points to */
-    const char *source;  /* the chunk name as given to load */
+    struct Chunk *chunk;      /* owns this prototype, and all that it points to */
+    const char *source;       /* the chunk name as given to load */
     const char *short_source; /* as messages show it */
-    const char *name;    /* as the source defines it, "Class:method"; or "main chunk", "anonymous" */
+    const char *name; /* as the source defines it, "Class:method"; or "main chunk", "anonymous" */
     uint32_t first_line, last_line; /* 0 for a main chunk */
-    uint64_t hash;       /* of the code, constants, arity and upvalues; not of lines or names */
-    uint64_t identity;   /* the hash, the module's name, and the ordinal among twins */
+    uint64_t hash;     /* of the code, constants, arity and upvalues; not of lines or names */
+    uint64_t identity; /* the hash, the module's name, and the ordinal among twins */
 
     uint32_t length;
     const Instruction *code;
@@ -79,8 +79,9 @@ typedef struct Prototype {
     const LocalInfo *locals; /* in order of declaration */
 
     /* Made on demand and freed with the prototype: see feedback.h. */
-    struct Feedback *feedback; /* by site */
+    struct Feedback *feedback;  /* by site */
     struct BranchCounts *audit; /* by site */
+    struct WaitCounts *waits;   /* by pc */
 } Prototype;
 
 /* The count of references is the chunk's, and is atomic. */
