@@ -8,7 +8,8 @@
 
 typedef enum LowType { LOW_WORD, LOW_FLOAT, LOW_BOOL } LowType;
 
-/* The first LOW_PARAMETER_COUNT variables are the function's parameters, all words. It returns a word. */
+/* The first LOW_PARAMETER_COUNT variables are the function's parameters, all words. It returns a
+ * word. */
 enum { LOW_PARAMETER_COUNT = 4, LOW_ARGUMENT_LIMIT = 6 };
 
 typedef uint32_t LowVariableId;
@@ -24,26 +25,47 @@ typedef struct LowVariable {
 typedef enum LowOperation {
     LOW_MOVE,
     /* Words or floats. Word division is signed and truncates; the divisor is never 0 or -1. */
-    LOW_ADD, LOW_SUBTRACT, LOW_MULTIPLY, LOW_DIVIDE, LOW_NEGATE,
+    LOW_ADD,
+    LOW_SUBTRACT,
+    LOW_MULTIPLY,
+    LOW_DIVIDE,
+    LOW_NEGATE,
     /* Words. Shift counts are below 64. AND and OR also take bools. */
-    LOW_REMAINDER, LOW_AND, LOW_OR, LOW_XOR, LOW_SHIFT_LEFT, LOW_SHIFT_RIGHT, LOW_SHIFT_SIGNED,
+    LOW_REMAINDER,
+    LOW_AND,
+    LOW_OR,
+    LOW_XOR,
+    LOW_SHIFT_LEFT,
+    LOW_SHIFT_RIGHT,
+    LOW_SHIFT_SIGNED,
     /* Floats. */
-    LOW_SQRT, LOW_FLOOR, LOW_CEIL, LOW_ABS,
+    LOW_SQRT,
+    LOW_FLOOR,
+    LOW_CEIL,
+    LOW_ABS,
     /* A bool of a bool. */
     LOW_NOT,
     /* To the target's type: by value (words are signed, floats in range), or keeping the bits. */
-    LOW_CONVERT, LOW_BITCAST,
+    LOW_CONVERT,
+    LOW_BITCAST,
     /* To a bool. Words or floats; BELOW compares words without sign. */
-    LOW_EQUAL, LOW_NOT_EQUAL, LOW_LESS, LOW_LESS_EQUAL, LOW_BELOW, LOW_BELOW_EQUAL,
+    LOW_EQUAL,
+    LOW_NOT_EQUAL,
+    LOW_LESS,
+    LOW_LESS_EQUAL,
+    LOW_BELOW,
+    LOW_BELOW_EQUAL,
     /* At address a + offset, `width` bytes, extended with zeros. A store's value is b. A
      * volatile load reads anew each time, as long as its value is used. */
-    LOW_LOAD, LOW_LOAD_VOLATILE, LOW_STORE,
+    LOW_LOAD,
+    LOW_LOAD_VOLATILE,
+    LOW_STORE,
     /* An address in the current native frame. */
     LOW_STACK_ADDRESS,
     /* Adds `a`, as it is at the time of the call, to the arguments of the block's next call. */
     LOW_ARGUMENT,
-    /* Calls address `a`, or this same function if `a` is LOW_NO_VARIABLE. The result has the target's
-     * type; without a target it is dropped. A call of words that is reached only with a
+    /* Calls address `a`, or this same function if `a` is LOW_NO_VARIABLE. The result has the
+     * target's type; without a target it is dropped. A call of words that is reached only with a
      * probability up to 0.01 is slower, but costs the code around it nothing: see gccjit/rare.h. */
     LOW_CALL,
     /* Starts block number `a`. A function's first statement is a label, its entry, to which nothing
@@ -63,6 +85,7 @@ typedef struct LowStatement {
         int32_t offset;
         float probability; /* of a branch's condition; negative if nothing is known */
     };
+    uint32_t position; /* the sender's own number for where the statement comes from */
 } LowStatement;
 
 typedef struct LowFunction {

@@ -107,6 +107,19 @@ const char *question_text(Question question);
 /* Needs the answers. */
 void manifest_describe(const Manifest *manifest, LinkIndex index, FILE *out);
 
+/* An instruction of the root function, or of one copy of an inlined one. Nodes and low-level
+ * statements name theirs by its index in a Positions, where the first is the unit's entry. */
+typedef struct Position {
+    LinkIndex routine;
+    uint32_t pc;
+    uint32_t caller; /* the position of the call that was inlined; NO_POSITION in the root */
+    bool is_tail_call;
+} Position;
+
+#define NO_POSITION UINT32_MAX
+
+typedef VECTOR(Position) Positions;
+
 /* Why code leaves for the interpreter. */
 typedef enum ExitKind {
     EXIT_GUARD,      /* an observed fact did not hold */

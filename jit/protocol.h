@@ -12,9 +12,9 @@
 
 #include "jit/low.h"
 
-#define PROTOCOL_GREETING "tvm-jit protocol 1\n"
+#define PROTOCOL_GREETING "tvm-jit protocol 2\n"
 
-_Static_assert(LOW_TAIL_CALL == 36 && sizeof(LowStatement) == 20 && sizeof(LowVariable) == 16,
+_Static_assert(LOW_TAIL_CALL == 36 && sizeof(LowStatement) == 24 && sizeof(LowVariable) == 16,
                "low-level code has changed: give PROTOCOL_GREETING a new number");
 
 /* Far beyond any real job. It keeps a damaged header from claiming all memory. */

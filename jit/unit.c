@@ -15,5 +15,6 @@ void unit_free(Unit *unit) {
     manifest_release(&unit->manifest);
     free(unit->sites.items);
     free(unit->exits.items);
+    free(unit->positions.items);
     free(unit);
 }

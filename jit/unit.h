@@ -16,6 +16,7 @@ typedef struct Unit {
     Manifest manifest;
     VECTOR(FrameMap) sites; /* by the operand of their manifest entries */
     VECTOR(UnitExit) exits;
+    Positions positions;
     LowFunction code; /* until the worker has it */
     uint32_t header;  /* or WHOLE_FUNCTION */
     uint32_t frame_size, inlined_count;

@@ -203,8 +203,16 @@ static void build_instruction(Builder *builder, Instruction instruction) {
     }
 }
 
+static void move_to_position(Builder *builder, uint32_t caller) {
+    const Frame *frame = builder->frame;
+    Graph *graph = builder->graph;
+    graph->position = graph->positions.count;
+    VECTOR_PUSH(graph->positions, (Position){frame->link, frame->pc, caller, frame->is_tail_call});
+}
+
 void build_body(Builder *builder, uint32_t first_pc) {
     Frame *frame = builder->frame;
+    uint32_t call_position = builder->graph->position;
     for (uint32_t pc = first_pc; pc < frame->prototype->length; pc++) {
         close_loops(builder, pc);
         frame->pc = pc;
@@ -212,6 +220,7 @@ void build_body(Builder *builder, uint32_t first_pc) {
             join_here(builder, frame->joins[pc]);
         if (!is_reachable(builder))
             continue;
+        move_to_position(builder, frame->inliner ? call_position : NO_POSITION);
         if (builder->graph->node_count > NODE_LIMIT) {
             end_block(builder, END_UNREACHABLE, NULL);
         } else if (frame->in_unit && !frame->in_unit[pc]) {
@@ -230,6 +239,7 @@ void build_body(Builder *builder, uint32_t first_pc) {
         }
     }
     close_loops(builder, UINT32_MAX);
+    builder->graph->position = call_position;
 }
 
 static Node *parameter(Builder *builder, Parameter which) {
@@ -263,6 +273,7 @@ static void attempt(Builder *builder) {
     Node *routine = link_node(builder, LINK_ROOT_ROUTINE);
     builder->frame = &root;
     frame_prepare(builder, &root, routine);
+    move_to_position(builder, NO_POSITION);
 
     builder->path.top = root.prototype->depths[root.pc];
     for (int slot = 0; slot < builder->path.top; slot++)

@@ -24,6 +24,7 @@ void end_block(Builder *builder, Ending ending, Node *value) {
     if (!is_reachable(builder))
         return;
     builder->path.block->ending = ending;
+    builder->path.block->ending_position = builder->graph->position;
     builder->path.block->value = value;
     builder->path.block = NULL;
 }

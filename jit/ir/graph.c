@@ -1,9 +1,12 @@
 #include "jit/ir/ir.h"
 
+#include <stdlib.h>
+
 Node *graph_new_node(Graph *graph, const Node *model) {
     Node *node = arena_allocate(&graph->arena, sizeof *node);
     *node = *model;
     node->id = graph->node_count++;
+    node->position = graph->position;
     node->inputs = arena_allocate(&graph->arena, model->input_count * sizeof(Node *));
     for (uint32_t i = 0; model->inputs && i < model->input_count; i++)
         node->inputs[i] = model->inputs[i];
@@ -24,6 +27,7 @@ Block *graph_new_block(Graph *graph, Block *dominator, NaturalLoop *loop) {
 void graph_release(Graph *graph) {
     arena_release(&graph->arena);
     manifest_release(&graph->manifest);
+    free(graph->positions.items);
     *graph = (Graph){0};
 }
 

@@ -109,6 +109,7 @@ struct Node {
     NodeKind kind;
     Representation representation;
     uint32_t id;
+    uint32_t position; /* of the instruction that first needed it */
     uint32_t input_count;
     Node **inputs;
     Node *proof;
@@ -164,6 +165,7 @@ struct Block {
     Node *first, *last;
 
     Ending ending;
+    uint32_t ending_position; /* zero for a jump, which goes with what is before it */
     Node *value;
     Block *successors[2];
     uint32_t phi_index; /* which input of its successor's phis a jump gives */
@@ -176,6 +178,8 @@ typedef struct Graph {
     Block *first, *last;
     uint32_t node_count, block_count;
     Manifest manifest;
+    Positions positions;
+    uint32_t position; /* what new nodes get */
 
     const Prototype *prototype;
     uint32_t header; /* where the unit is entered, or WHOLE_FUNCTION */

@@ -159,6 +159,7 @@ static void lower_guard(Lowering *lowering, const Node *guard) {
 static void lower_node(Lowering *lowering, const Node *node) {
     if (node->kind == NODE_PHI || is_lowered_at_use(node))
         return;
+    lowering->position = node->position;
     Variable target =
         node->representation == REP_NONE ? LOW_NO_VARIABLE : variable_of(lowering, node);
     switch (node->kind) {
@@ -228,6 +229,8 @@ static void lower_block(Lowering *lowering, const Block *block) {
     low_label(lowering, label_of(lowering, block));
     for (const Node *node = block->first; node; node = node->next)
         lower_node(lowering, node);
+    if (block->ending_position)
+        lowering->position = block->ending_position;
     switch (block->ending) {
     case END_JUMP:
         lower_phi_moves(lowering, block->successors[0]->first, block->phi_index);
@@ -311,6 +314,7 @@ Unit *lower_graph(Vm *vm, Graph *graph) {
     for (const Block *block = graph->first; block; block = block->next)
         if (!is_passage(block))
             lower_block(&lowering, block);
+    lowering.position = 0;
     lower_exit_code(&lowering);
 
     free(lowering.variables);
@@ -319,5 +323,7 @@ Unit *lower_graph(Vm *vm, Graph *graph) {
     free(lowering.exit_stubs.items);
     unit->manifest.entries = graph->manifest.entries;
     graph->manifest.entries.items = NULL;
+    unit->positions = graph->positions;
+    graph->positions.items = NULL;
     return unit;
 }

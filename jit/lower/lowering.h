@@ -26,6 +26,7 @@ typedef struct Lowering {
     Variable *variables; /* by node id; 0 until made */
     Label *labels;       /* by block id; 0 until made */
     Variable base;
+    uint32_t position;           /* what new statements get */
     VECTOR(ExitStep) exit_steps; /* the first is the end of every chain */
     VECTOR(ExitStub) exit_stubs; /* by exit */
 } Lowering;

@@ -23,6 +23,7 @@ Label low_new_label(Lowering *lowering) {
 }
 
 void low_add(Lowering *lowering, LowStatement statement) {
+    statement.position = lowering->position;
     VECTOR_PUSH(lowering->unit->code.statements, statement);
 }
 
