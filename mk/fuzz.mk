@@ -11,3 +11,37 @@ fuzz:
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	@lua5.4 tests/generator/fuzz.lua --jobs=$(CORES) --output=$(BUILD)/fuzz $(FUZZ_FLAGS) \
 	    $(BUILD)/tvm $(SEEDS)
+
+# `make fuzz-parser`, and so on, runs a libFuzzer target of tests/fuzz. `make fuzz-targets` runs all.
+FUZZ_TARGETS := parser chunk pattern pack
+FUZZ_SECONDS ?= 1200
+FUZZ_CORPUS ?= $(BUILD)/corpus
+FUZZERS := $(BUILD)/fuzzers
+# Unlike gcc, clang does not tell the code that it is sanitized. Its check of pointer arithmetic
+# objects to NULL + 0, which is how an empty vector ends.
+FUZZER_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+                 -fno-sanitize=pointer-overflow -D__SANITIZE_ADDRESS__
+FUZZ_LENGTH_parser := 1024
+FUZZ_LENGTH_chunk := 4096
+FUZZ_LENGTH_pattern := 160
+FUZZ_LENGTH_pack := 160
+
+.PHONY: fuzzers fuzz-targets $(FUZZ_TARGETS:%=fuzz-%)
+fuzzers:
+	@$(INSTALL_PACKAGES) build fuzz
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@mkdir -p $(FUZZERS) && touch -a $(FUZZERS)/packages-found
+	@$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(FUZZERS) CC=clang WARNINGS= CFLAGS='$(FUZZER_CFLAGS)' \
+	    $(FUZZ_TARGETS:%=$(FUZZERS)/%-fuzzer)
+
+$(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o \
+                                     $(call objects,tests/fuzz/target.c $(call sources,vm))
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -llua5.4 -lm
+
+fuzz-targets: $(FUZZ_TARGETS:%=fuzz-%)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzers
+	@mkdir -p $(FUZZ_CORPUS)/$*
+	@$(BUILD)/tvm tests/fuzz/seeds.lua $* $(FUZZ_CORPUS)/$* $(TEST_SCRIPTS) $(TEST_WORKLOADS)
+	$(FUZZERS)/$*-fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=$(FUZZ_LENGTH_$*) -timeout=60 \
+	    -artifact_prefix=$(FUZZ_CORPUS)/$*- $(FUZZ_CORPUS)/$*

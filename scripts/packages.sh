@@ -20,7 +20,8 @@ packages_of() {
     build) echo make gcc libc6-dev binutils "libgccjit-$(gcc_major)-dev" libxxhash-dev \
         libjansson-dev libcsv-dev libedit-dev ;;
     test) echo libcriterion-dev lua5.4 ;;
-    lint) echo clang-format clang-tidy lua-check shellcheck ;;
+    fuzz) echo clang libclang-rt-dev liblua5.4-dev ;;
+    lint) echo clang-format clang-tidy lua-check shellcheck liblua5.4-dev ;;
     peers) echo lua5.4 luajit ;;
     libraries) echo lua-argparse lua-basexx lua-binaryheap lua-check lua-cliargs lua-dkjson \
         lua-inspect lua-ldoc lua-luassert lua-markdown lua-messagepack lua-moses lua-penlight \

@@ -4,6 +4,7 @@
  * Allocation goes through a block once, from its start to its end, so it needs no other record. An
  * object too large for any class is a block of one cell. */
 #include "vm/gc/region.h"
+#include "vm/gc/sanitizer.h"
 #include "vm/gc/space.h"
 #include "vm/runtime/error.h"
 
@@ -230,6 +231,9 @@ ALWAYS_INLINE Object *allocate_cell(Vm *vm, size_t bytes) {
                 break;
             enter_next_block(vm, class, bytes);
         }
+        /* With runs of one cell, no allocation is inline and each is seen here. */
+        if (SANITIZED)
+            run->limit = class->unsearched.cursor = run->cursor + bytes;
         hand_out(vm, run_bytes(run));
     }
     Object *object = (Object *)run->cursor;
@@ -250,6 +254,7 @@ static __attribute__((noinline)) Object *allocate_large(Vm *vm, size_t bytes) {
 
 void *heap_allocate_slow(Vm *vm, Kind kind, size_t bytes) {
     Object *object = bytes <= LARGEST_CELL ? allocate_cell(vm, bytes) : allocate_large(vm, bytes);
+    sanitizer_allow(object, round_up(bytes, HEAP_GRANULE));
     *object = (Object){.kind = (uint8_t)kind};
     return object;
 }
@@ -286,15 +291,22 @@ static uint16_t count_marks(const Block *block) {
     return (uint16_t)count;
 }
 
+static void poison(char *start, size_t bytes) {
+    if (SANITIZED)
+        sanitizer_forbid(start, bytes);
+    else
+        memset(start, POISON_BYTE, bytes);
+}
+
 static void poison_dead_cells(const Block *block) {
     if (block_is_large(block)) {
         if (!mark_is_set(block->start))
-            memset(block->start, POISON_BYTE, block->cell_bytes);
+            poison(block->start, block->cell_bytes);
         return;
     }
     for (FreeRun cells = block_cells(block); cells.cursor != cells.limit;) {
         FreeRun dead = split_off_run(&cells, block->cell_bytes);
-        memset(dead.cursor, POISON_BYTE, run_bytes(&dead));
+        poison(dead.cursor, run_bytes(&dead));
     }
 }
 
@@ -312,14 +324,14 @@ static void sweep_block(Space *space, Block block) {
     }
 }
 
-void space_sweep(Vm *vm, bool poison) {
+void space_sweep(Vm *vm, bool poisons) {
     Space *space = vm->heap.space;
     for (size_t i = 0; i < CLASS_COUNT; i++)
         *run_of_class(&vm->heap, i) = space->classes[i].unsearched = (FreeRun){0};
     /* Backward, so that blocks are reused in the order of their last use. */
     while (space->used.count > 0) {
         Block block = space->used.items[--space->used.count];
-        if (poison)
+        if (poisons || SANITIZED)
             poison_dead_cells(&block);
         sweep_block(space, block);
     }

@@ -1,6 +1,8 @@
 /* Mapping regions, and finding runs of free pages in them. */
 #include "vm/gc/region.h"
 
+#include "vm/gc/sanitizer.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -37,15 +39,17 @@ static char *map_aligned(size_t bytes) {
 }
 
 void *mapping_new(size_t bytes) {
-    if (bytes < REGION_BYTES)
-        return map(bytes);
-    char *start = map_aligned(bytes);
-    if (start)
+    char *start = bytes < REGION_BYTES ? map(bytes) : map_aligned(bytes);
+    if (!start)
+        return NULL;
+    if (bytes >= REGION_BYTES)
         madvise(start, bytes, MADV_HUGEPAGE);
+    sanitizer_note_mapped(start, bytes);
     return start;
 }
 
 void mapping_free(void *mapping, size_t bytes) {
+    sanitizer_note_unmapped(mapping, bytes);
     munmap(mapping, bytes);
 }
 
@@ -57,6 +61,7 @@ static void flip_pages(Region *region, size_t first, size_t count) {
 static void free_pages(Region *region, size_t first, size_t count) {
     flip_pages(region, first, count);
     region->free_count += count;
+    sanitizer_forbid((char *)region + first * PAGE_BYTES, count * PAGE_BYTES);
 }
 
 /* The first page from `page` on that is free, or that is not; REGION_PAGES if there is none. */
@@ -91,6 +96,8 @@ static bool add_region(Regions *regions) {
     Region *region = is_first ? (Region *)map_aligned(REGION_BYTES) : mapping_new(REGION_BYTES);
     if (!region)
         return false;
+    if (is_first)
+        sanitizer_note_mapped(region, REGION_BYTES);
     free_pages(region, REGION_HEADER_PAGES, is_first ? FIRST_REGION_PAGES : REGION_RUN_LIMIT);
     VECTOR_PUSH(regions->all, region);
     return true;

@@ -8,9 +8,9 @@
 void space_clear_marks(Vm *vm);
 
 /* After marking: frees the blocks without a marked cell, and notes which others have room. It looks
- * only at those that were allocated from or lost their marks. With `poison`, dead cells are
+ * only at those that were allocated from or lost their marks. If it `poisons`, dead cells are
  * overwritten, so that a use of one shows. */
-void space_sweep(Vm *vm, bool poison);
+void space_sweep(Vm *vm, bool poisons);
 
 /* The bytes allocated since the last sweep, those outside the heap included. */
 size_t space_pressure(const Vm *vm);

@@ -1,0 +1,7 @@
+/* See pattern.lua. */
+#include "tests/fuzz/target.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    target_compare("tests/fuzz/pattern.lua", data, size);
+    return 0;
+}
