@@ -45,7 +45,7 @@ return {
         end, trace)
         if not @ok then print(tick, @result) end]],
         "?outer if $rare then print(trace('here')) end",
-        -- The first local of `work` is its number of trips.
-        "?outer if $rare then print(debug.getlocal(1, 1)) end",
+        -- The first local of `work` is its number of trips. Elsewhere the slot may be a temporary.
+        "?outer if $rare and debug.getlocal(1, 1) == 'n' then print(debug.getlocal(1, 1)) end",
     },
 }
