@@ -22,7 +22,7 @@ packages_of() {
     test) echo libcriterion-dev lua5.4 ;;
     fuzz) echo clang libclang-rt-dev liblua5.4-dev ;;
     lint) echo clang-format clang-tidy lua-check shellcheck liblua5.4-dev ;;
-    peers) echo lua5.4 luajit ;;
+    peers) echo lua5.4 luajit time ;;
     libraries) echo lua-argparse lua-basexx lua-binaryheap lua-check lua-cliargs lua-dkjson \
         lua-inspect lua-ldoc lua-luassert lua-markdown lua-messagepack lua-moses lua-penlight \
         lua-say lua-unit lua-uri luarocks ;;
