@@ -4,13 +4,27 @@ UNIT_TESTS := $(BUILD)/unit-tests
 UNIT_TEST_OBJECTS := $(call objects,$(filter-out tests/fuzz/%,$(call sources,tests)))
 TEST_SCRIPTS := $(filter-out tests/lua/check.lua,$(sort $(shell find tests/lua -name '*.lua')))
 TEST_WORKLOADS := $(sort $(wildcard examples/*.lua bench/programs/*.lua bench/libraries/*.lua))
-TESTS ?= $(UNIT_TESTS) $(TEST_SCRIPTS) $(TEST_WORKLOADS) tests/generator
+TEST_PROGRAMS := $(TEST_SCRIPTS) $(TEST_WORKLOADS) tests/generator
+TESTS ?= $(UNIT_TESTS) $(TEST_PROGRAMS) $(addprefix sanitized/,$(TEST_PROGRAMS))
 
-.PHONY: test
+SANITIZED := $(BUILD)/sanitized
+SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test sanitized
 test:
 	@$(INSTALL_PACKAGES) build test libraries
-	@$(MAKE) $(SUBMAKE_FLAGS) all $(filter $(UNIT_TESTS),$(TESTS))
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(filter $(UNIT_TESTS),$(TESTS)) \
+	    $(if $(filter sanitized/%,$(TESTS)),sanitized)
 	@scripts/test.sh $(BUILD)/tvm $(TESTS)
+
+# It shares the ordinary worker, whose time and memory are nearly all libgccjit's.
+sanitized: $(BUILD)/tvm-jit
+	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) CFLAGS='$(SANITIZED_CFLAGS)' \
+	    HANDLER_CFLAGS='--param=asan-stack=0 -fno-sanitize-address-use-after-scope' $(SANITIZED)/tvm
+	@ln -sf ../tvm-jit $(SANITIZED)/tvm-jit
+
+# A function whose locals have red zones makes no tail calls, and the handlers must.
+$(BUILD)/vm/interpreter/%.o $(BUILD)/jit/runtime/%.o: override CFLAGS += $(HANDLER_CFLAGS)
 
 $(UNIT_TESTS): $(UNIT_TEST_OBJECTS) $(call objects,$(filter-out cli/main.c,$(CLI_SOURCES))) \
                $(BUILD)/libtvm.a

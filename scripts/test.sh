@@ -5,6 +5,7 @@
 #   tests/lua/.../NAME.lua   a self-checking script: it must succeed and keep stderr empty
 #   any other NAME.lua       a workload: at size 1 it must also print what lua5.4 prints
 #   tests/generator          a quick run of generated programs, on fixed seeds
+#   sanitized/TEST           one of those three in fewer ways, with sanitized/tvm beside TVM
 #   anything else            a Criterion binary
 set -u
 
@@ -14,6 +15,23 @@ readonly MODES=(none static dynamic random)
 readonly WORKLOAD_COMPILE_AFTER=2000
 # Compiling takes nearly all the time, so only some of the generated programs are compiled.
 readonly GENERATOR_SEEDS=1:120 GENERATOR_COMPILES_EVERY=10
+readonly SANITIZED_GENERATOR_SEEDS=121:160
+
+# A script that allocates much says "-- no gc-stress: WHY" in its first five lines.
+stress_option() {
+    head -n 5 "$1" | grep -qiE -- '--.*(no|skip).gc.stress' || echo --gc-stress
+}
+
+# The interpreter, and one mode. The file's name chooses it, so that all modes get their turn.
+sanitized_configurations() {
+    local file=$1 mode=${MODES[${#1} % ${#MODES[@]}]}
+    if [[ $file == tests/lua/* ]]; then
+        echo --max-tier=0 "$(stress_option "$file")"
+        echo "--profile=$mode --compile-after=2"
+    else
+        echo "--profile=$mode --no-background"
+    fi
+}
 
 # The option sets for a test, one a line.
 configurations() {
@@ -27,8 +45,7 @@ configurations() {
     printf -- '--profile=%s --compile-after=2\n' "${MODES[@]}"
     echo # the default options
     echo --profile=static --compile-immediately
-    # A script that allocates much says "-- no gc-stress: WHY" in its first five lines.
-    head -n 5 "$file" | grep -qiE -- '--.*(no|skip).gc.stress' || echo --max-tier=0 --gc-stress
+    [[ -z $(stress_option "$file") ]] || echo --max-tier=0 --gc-stress
 }
 
 # Says on stdout what is wrong with a run, if anything. Its files go in `folder`.
@@ -60,7 +77,7 @@ run_script() {
         echo "ok" >>"$scratch/results"
     else
         echo "not ok" >>"$scratch/results"
-        printf 'FAILED: tvm %s %s\n    %s\n' "${*:2}" "$1" "${fault//$'\n'/$'\n'    }"
+        printf 'FAILED: %s %s %s\n    %s\n' "${TVM#"$PWD/"}" "${*:2}" "$1" "${fault//$'\n'/$'\n'    }"
     fi
     rm -r "$folder"
 }
@@ -78,7 +95,7 @@ run_criterion() {
 
 run_generator() {
     if lua5.4 tests/generator/fuzz.lua --jobs="$cores" --every=$GENERATOR_COMPILES_EVERY \
-        --shrink=0 --output="$(dirname "$TVM")/fuzz" "$TVM" $GENERATOR_SEEDS; then
+        --shrink=0 --output="$(dirname "$TVM")/fuzz" "$TVM" "$1"; then
         echo "ok" >>"$scratch/results"
     else
         echo "not ok" >>"$scratch/results"
@@ -89,7 +106,7 @@ if (($# < 2)); then
     echo "usage: test.sh TVM TEST..." >&2
     exit 2
 fi
-TVM=$(realpath -e "$1") || exit 1
+ordinary_tvm=$(realpath -e "$1") || exit 1
 shift
 export TVM LUA_PATH='tests/lua/?.lua;;'
 unset LUA_INIT LUA_INIT_5_4 LUA_PATH_5_4
@@ -100,14 +117,19 @@ trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
 cores=$(nproc)
 running=0
 for test in "$@"; do
+    TVM=$ordinary_tvm seeds=$GENERATOR_SEEDS list_options=configurations
+    if [[ $test == sanitized/* ]]; then
+        test=${test#sanitized/} TVM=$(dirname "$TVM")/sanitized/tvm
+        seeds=$SANITIZED_GENERATOR_SEEDS list_options=sanitized_configurations
+    fi
     if [[ $test == tests/generator ]]; then
-        run_generator
+        run_generator "$seeds"
         continue
     elif [[ $test != *.lua ]]; then
         run_criterion "$test"
         continue
     fi
-    mapfile -t option_sets < <(configurations "$test")
+    mapfile -t option_sets < <($list_options "$test")
     for options in "${option_sets[@]}"; do
         ((running++ < cores)) || wait -n
         # shellcheck disable=SC2086 # one argument for each option
