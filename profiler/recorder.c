@@ -44,6 +44,11 @@ void recorder_add_chunk(Recorder *recorder, Prototype *main) {
         recorder_add_chunk(recorder, main->children[i]);
 }
 
+Prototype *const *recorder_functions(const Recorder *recorder, uint32_t *count) {
+    *count = recorder->functions.count;
+    return recorder->functions.items;
+}
+
 uint64_t recorder_sum_counters(const Recorder *recorder) {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < recorder->functions.count; i++) {

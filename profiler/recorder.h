@@ -21,6 +21,9 @@ void recorder_note_compiled(Recorder *recorder, const Profile *profile, uint32_t
  * told now about those that it never saw. Copies of a function that was loaded again are summed. */
 void recorder_fill_log(const Recorder *recorder, ProfileSource *source, Log *log);
 
+/* Every function loaded so far, each after its parent. */
+Prototype *const *recorder_functions(const Recorder *recorder, uint32_t *count);
+
 /* Of all the counters of tier 1. */
 uint64_t recorder_sum_counters(const Recorder *recorder);
 

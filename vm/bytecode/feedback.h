@@ -25,6 +25,13 @@ typedef struct Feedback {
     Observation overflow;    /* those keys, or-ed together */
 } Feedback;
 
+/* Counts stop here, so that a site's sum cannot overflow either. */
+#define COUNT_LIMIT ((uint64_t)1 << 60)
+
+ALWAYS_INLINE uint64_t count_add(uint64_t count, uint64_t more) {
+    return count + more < COUNT_LIMIT ? count + more : COUNT_LIMIT;
+}
+
 /* The exact counts that --log keeps in every tier. The compiler never reads them. */
 typedef struct BranchCounts {
     uint64_t sides[2];
@@ -90,6 +97,10 @@ ALWAYS_INLINE KindSet observed_argument_kinds(Observation observation, int argum
 ALWAYS_INLINE uint64_t observed_target(Observation observation) {
     return observation & (observation & TARGET_FIRST_ROUTINE ? ((Observation)1 << TARGET_BITS) - 1
                                                              : TARGET_FIRST_ROUTINE - 1);
+}
+
+ALWAYS_INLINE uint64_t target_of_identity(uint64_t identity) {
+    return observed_target(identity | TARGET_FIRST_ROUTINE);
 }
 
 ALWAYS_INLINE unsigned observed_arguments(Observation observation) {

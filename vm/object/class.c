@@ -29,8 +29,6 @@ enum {
     FIRST_CLASS = CLASS_GENERIC + 1,
 };
 
-typedef enum ClassKind { CLASS_FREE, CLASS_UNKNOWN, CLASS_OF_INDEX, CLASS_OF_METATABLE } ClassKind;
-
 typedef struct Class {
     Table *table; /* weak; NULL if free or unknown */
     ClassKind kind;
@@ -334,6 +332,10 @@ int class_find(const Vm *vm, LayoutName name) {
     ClassId id = names_find(&vm->class_table->names, name);
     consult(vm, id, WATCH_BY_CODE);
     return id == CLASS_NONE && name != 0 ? -1 : id;
+}
+
+const Table *class_namesake(const Vm *vm, LayoutName name) {
+    return vm->class_table->classes[names_find(&vm->class_table->names, name)].table;
 }
 
 Table *value_metatable(const Vm *vm, Value value) {

@@ -24,6 +24,8 @@
 
 enum { CLASS_NONE = 0, CLASS_GENERIC = 1 };
 
+typedef enum ClassKind { CLASS_FREE, CLASS_UNKNOWN, CLASS_OF_INDEX, CLASS_OF_METATABLE } ClassKind;
+
 void classes_open(Vm *vm);
 void classes_close(Vm *vm);
 /* Frees the classes whose table is unmarked. After a minor collection it looks at new ones only. */
@@ -54,6 +56,9 @@ Value class_metamethod(Vm *vm, ClassId class_id, Metamethod metamethod, Watch wa
 
 /* The class of that name, or -1. The name of CLASS_NONE is 0. */
 int class_find(const Vm *vm, LayoutName name);
+
+/* The dictionary whose keys gave a class its name, or NULL. */
+const Table *class_namesake(const Vm *vm, LayoutName name);
 
 /* For the stores that change a metatable. */
 

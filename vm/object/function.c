@@ -86,7 +86,7 @@ static Routine *routine_new(Vm *vm, Prototype *prototype) {
     routine->parameter_count = prototype->parameter_count;
     routine->upvalue_count = (uint16_t)prototype->upvalue_count;
     routine->is_vararg = prototype->is_vararg;
-    routine->target = observed_target(prototype->identity | TARGET_FIRST_ROUTINE);
+    routine->target = target_of_identity(prototype->identity);
     routine->prototype = prototype;
     routine->children = (Routine **)((char *)routine->constants + constant_bytes);
     prototype_retain(prototype);

@@ -4,12 +4,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* So many look-alikes get names that follow from their order among themselves. Later ones draw on
- * a count of all collisions, which spares them a search past every earlier one. */
-enum { ORDERED_LOOK_ALIKES = 8 };
+LayoutName name_with_bytes(LayoutName name, const char *bytes, size_t length) {
+    return (LayoutName)XXH3_64bits_withSeed(bytes, length, name);
+}
 
 LayoutName name_with_key(LayoutName name, const String *key) {
-    return (LayoutName)XXH3_64bits_withSeed(key->bytes, key->length, name);
+    return name_with_bytes(name, key->bytes, key->length);
 }
 
 LayoutName name_with_number(LayoutName name, uint32_t number) {

@@ -6,6 +6,10 @@
 
 enum { NAME_ID_COUNT = UINT16_MAX + 1, NAME_BUCKET_COUNT = 2048 };
 
+/* So many look-alikes get names that follow from their order among themselves. Later ones draw on
+ * a count of all collisions, which spares them a search past every earlier one. */
+enum { ORDERED_LOOK_ALIKES = 8 };
+
 /* Empty when zeroed, and large: only the pages in use are ever touched. Id 0 has the name 0. */
 typedef struct Names {
     uint32_t collisions;
@@ -15,6 +19,7 @@ typedef struct Names {
 } Names;
 
 /* Unseeded hashes of a name and one more ingredient. */
+LayoutName name_with_bytes(LayoutName name, const char *bytes, size_t length);
 LayoutName name_with_key(LayoutName name, const String *key);
 LayoutName name_with_number(LayoutName name, uint32_t number);
 

@@ -19,7 +19,6 @@ enum {
     INDEX_BYTES_PER_KEY = 4,
     FIRST_KEY_CAPACITY = 8,
     TRANSITION_BUCKET_COUNT = 4096,
-    FIRST_ROOT = SHAPE_DICTIONARY + 1,
 };
 
 typedef struct ShapeTable {
@@ -52,10 +51,10 @@ void shapes_open(Vm *vm) {
     vm->empty_array = arena_allocate(&table->arena, sizeof(Array));
     vm->empty_array->header.kind = KIND_ARRAY;
 
-    while (table->count < FIRST_ROOT)
+    while (table->count < SHAPE_FIRST_ROOT)
         register_shape(table, name_with_number(table->count, 0));
     for (unsigned capacity = 0; capacity <= SHAPE_FIELD_LIMIT; capacity += 2)
-        register_shape(table, name_with_number(FIRST_ROOT, capacity))->inline_capacity =
+        register_shape(table, name_with_number(SHAPE_FIRST_ROOT, capacity))->inline_capacity =
             (uint8_t)capacity;
 }
 
@@ -81,7 +80,7 @@ void shapes_trace(Vm *vm, bool full) {
 
 const Shape *shape_root(Vm *vm, unsigned fields) {
     unsigned capacity = fields < SHAPE_FIELD_LIMIT ? fields : SHAPE_FIELD_LIMIT;
-    return vm->shapes[FIRST_ROOT + (capacity + 1) / 2];
+    return vm->shapes[SHAPE_FIRST_ROOT + (capacity + 1) / 2];
 }
 
 const Shape *shape_find(const Vm *vm, LayoutName name) {

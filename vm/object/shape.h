@@ -12,6 +12,7 @@
 enum {
     SHAPE_NONE = 0,       /* not a table */
     SHAPE_DICTIONARY = 1, /* a table whose keys are in its Dictionary */
+    SHAPE_FIRST_ROOT = 2,
     SHAPE_NEVER = 0xFFFF, /* no object has it: the content of an empty inline cache */
     SHAPE_FIELD_LIMIT = 64,
 };
