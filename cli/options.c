@@ -52,6 +52,7 @@ static const char help[] =
     "                           none     nothing\n"
     "  --ratio=N              in random mode, record one event in N (default 64)\n"
     "  --seed=N               the sampler's seed (default 1)\n"
+    "  --save-profile=FILE    write the counters at exit; the whole run under --max-tier=1\n"
     "  --log=FILE.csv         write each branch's predicted and actual probability\n"
     "\n"
     "Compilation:\n"
@@ -78,6 +79,7 @@ typedef enum LongOption {
     OPTION_PROFILE = UCHAR_MAX + 1,
     OPTION_RATIO,
     OPTION_SEED,
+    OPTION_SAVE_PROFILE,
     OPTION_LOG,
     OPTION_MAX_TIER,
     OPTION_COMPILE_IMMEDIATELY,
@@ -100,6 +102,7 @@ static const struct option long_options[] = {
     {"profile", required_argument, NULL, OPTION_PROFILE},
     {"ratio", required_argument, NULL, OPTION_RATIO},
     {"seed", required_argument, NULL, OPTION_SEED},
+    {"save-profile", required_argument, NULL, OPTION_SAVE_PROFILE},
     {"log", required_argument, NULL, OPTION_LOG},
     {"max-tier", required_argument, NULL, OPTION_MAX_TIER},
     {"compile-immediately", no_argument, NULL, OPTION_COMPILE_IMMEDIATELY},
@@ -222,12 +225,21 @@ static const char *read_log_path(Given *given) {
     return given->value;
 }
 
+/* `tvm --save-profile script.lua` must not overwrite the script. */
+static const char *read_profile_path(Given *given) {
+    const char *suffix = strrchr(given->value, '.');
+    if (suffix && strcasecmp(suffix, ".lua") == 0)
+        reject(given, "the name of a profile, such as run.json");
+    return read_path(given);
+}
+
 static void apply_long_option(Options *options, LongOption option, Given *given) {
     JitOptions *jit = &options->jit;
     switch (option) {
     case OPTION_PROFILE: options->mode = read_mode(given); break;
     case OPTION_RATIO: options->ratio = (uint32_t)read_number(given, 1, RATIO_LIMIT); break;
     case OPTION_SEED: options->seed = read_number(given, 0, UINT64_MAX); break;
+    case OPTION_SAVE_PROFILE: options->save_profile_path = read_profile_path(given); break;
     case OPTION_LOG: options->log_path = read_log_path(given); break;
     case OPTION_MAX_TIER: jit->max_tier = (int)read_number(given, 0, HIGHEST_TIER); break;
     case OPTION_COMPILE_IMMEDIATELY: jit->compile_immediately = true; break;
@@ -268,6 +280,10 @@ static void apply_letter(Options *options, char letter) {
     }
 }
 
+static bool same_path(const char *first, const char *second) {
+    return first && second && strcmp(first, second) == 0;
+}
+
 /* What is wrong with the options taken together, or NULL. */
 static const char *find_conflict(const Options *options) {
     const JitOptions *jit = &options->jit;
@@ -275,9 +291,13 @@ static const char *find_conflict(const Options *options) {
         return "--compile-immediately and --compile-after exclude each other";
     if (jit->dump_directory && !jit->dump && !options->dumps_bytecode)
         return "--dump-dir needs --dump to say what to write";
-    if (options->log_path && options->statistics_path &&
-        strcmp(options->log_path, options->statistics_path) == 0)
+    if (same_path(options->log_path, options->statistics_path))
         return "--log and --stats name the same file";
+    if (same_path(options->save_profile_path, options->log_path) ||
+        same_path(options->save_profile_path, options->statistics_path))
+        return "--save-profile names the same file as another output";
+    if (options->save_profile_path && (options->mode >= MODE_STATIC || jit->max_tier == 0))
+        return "--save-profile needs counters: --profile=random or dynamic, and tier 1";
     return NULL;
 }
 

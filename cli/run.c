@@ -5,6 +5,7 @@
 #include "cli/dump.h"
 #include "cli/message.h"
 #include "cli/output.h"
+#include "cli/profile_io.h"
 #include "cli/script.h"
 #include "cli/statistics.h"
 #include "predictor/predictor.h"
@@ -97,10 +98,30 @@ static bool write_log(const Run *run) {
     return written;
 }
 
+static uint64_t count_samples(const Vm *vm) {
+    const Run *run = vm->host;
+    return run->options.mode == MODE_DYNAMIC ? recorder_sum_counters(run->recorder) : vm->samples;
+}
+
+static bool save_profile(const Vm *vm) {
+    const Run *run = vm->host;
+    const Options *options = &run->options;
+    ProfileFile file = {.runs = 1,
+                        .samples = count_samples(vm),
+                        .ratio = options->mode == MODE_DYNAMIC ? 1 : options->ratio,
+                        .whole_run = options->jit.max_tier == 1};
+    uint32_t count = 0;
+    Prototype *const *functions = recorder_functions(run->recorder, &count);
+    profile_file_capture(&file, vm, functions, count);
+    bool written = profile_io_write(&file, options->save_profile_path);
+    profile_file_free(&file);
+    return written;
+}
+
 static void write_outputs(Vm *vm) {
     Run *run = vm->host;
     const Options *options = &run->options;
-    if (run->outputs_written || (!options->log_path && !options->wants_statistics))
+    if (run->outputs_written || (!run->recorder && !options->wants_statistics))
         return;
     run->outputs_written = true;
     fflush(stdout);
@@ -108,11 +129,10 @@ static void write_outputs(Vm *vm) {
     setlocale(LC_NUMERIC, "C");
     if (options->log_path)
         run->output_failed |= !write_log(run);
-    if (options->wants_statistics) {
-        uint64_t samples =
-            options->mode == MODE_DYNAMIC ? recorder_sum_counters(run->recorder) : vm->samples;
-        run->output_failed |= !statistics_write(vm, samples, options->statistics_path);
-    }
+    if (options->save_profile_path)
+        run->output_failed |= !save_profile(vm);
+    if (options->wants_statistics)
+        run->output_failed |= !statistics_write(vm, count_samples(vm), options->statistics_path);
 }
 
 static void on_exiting(Vm *vm) {
@@ -139,13 +159,15 @@ static void on_compiled(void *recorder, const Profile *profile, uint32_t first_p
 
 static bool check_outputs(const Options *options) {
     return (!options->log_path || output_check(options->log_path)) &&
+           (!options->save_profile_path || output_check(options->save_profile_path)) &&
            (!options->statistics_path || output_check(options->statistics_path)) &&
            (!options->jit.dump_directory || output_prepare_directory(options->jit.dump_directory));
 }
 
 static Vm *open_state(Run *run) {
     Options *options = &run->options;
-    if (options->log_path || (options->wants_statistics && options->mode == MODE_DYNAMIC))
+    if (options->log_path || options->save_profile_path ||
+        (options->wants_statistics && options->mode == MODE_DYNAMIC))
         run->recorder = recorder_new();
 
     Vm *vm = vm_new();

@@ -75,6 +75,14 @@ ALWAYS_INLINE Observation observe_receiver(LayoutName shape, LayoutName class_na
     return shape | (Observation)class_name << 32;
 }
 
+ALWAYS_INLINE LayoutName observed_shape(Observation observation) {
+    return (LayoutName)observation;
+}
+
+ALWAYS_INLINE LayoutName observed_class(Observation observation) {
+    return (LayoutName)(observation >> 32);
+}
+
 /* SITE_CALL: the callee's target, and the number of arguments up to 255. A target is a
  * Routine.target, TARGET_NATIVE plus a Builtin, or TARGET_OTHER for what is called through __call.
  */

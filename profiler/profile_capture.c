@@ -1,0 +1,121 @@
+/* From a run's counters to a stored profile. This is where a program's data is kept out of it: of
+ * text that was given to load() only the identity is stored, and of layouts only those made of the
+ * source's own constants. */
+#include "profiler/layouts.h"
+#include "profiler/profile_file.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct Capture {
+    ProfileFile *file;
+    const Vm *vm;
+    json_t *constants; /* an object with the source's strings for keys */
+    json_t *unnamed;   /* a table of the layouts that were found to have no description */
+} Capture;
+
+/* A chunk's name is up to the program, so one that claims to be a file has to be one. */
+static bool is_from_file(const Prototype *prototype) {
+    return prototype->source[0] == '@' && access(prototype->source + 1, F_OK) == 0;
+}
+
+static bool is_from_source(const Prototype *prototype) {
+    return is_from_file(prototype) || strcmp(prototype->source, "=(command line)") == 0 ||
+           strcmp(prototype->source, "=stdin") == 0;
+}
+
+/* Links stay as they are, since the file's own name is part of its functions' identities. */
+static char *absolute_path(const char *path) {
+    while (strncmp(path, "./", 2) == 0)
+        path += 2;
+    char *directory = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *result = directory ? source_message("%s/%s", directory, path) : memory_copy_text(path);
+    free(directory);
+    return result;
+}
+
+static void add_constants(json_t *constants, const Prototype *prototype) {
+    for (uint32_t i = 0; i < prototype->constant_count; i++) {
+        const Constant *constant = &prototype->constants[i];
+        if (constant->kind == CONSTANT_STRING && strlen(constant->bytes) == constant->length)
+            json_object_set_new(constants, constant->bytes, json_true());
+    }
+}
+
+/* `key` has a shape or a class. */
+static bool can_describe(Capture *capture, Observation key) {
+    if (layouts_find(capture->file->layouts, key))
+        return true;
+    if (layouts_find(capture->unnamed, key))
+        return false;
+    json_t *description =
+        observed_shape(key)
+            ? layout_describe_shape(capture->vm, observed_shape(key), capture->constants)
+            : layout_describe_class(capture->vm, observed_class(key), capture->constants);
+    layouts_add(description ? capture->file->layouts : capture->unnamed, key,
+                description ? description : json_true());
+    return description != NULL;
+}
+
+static Observation describable_receiver(Capture *capture, Observation key) {
+    LayoutName shape = observed_shape(key);
+    LayoutName class_name = observed_class(key);
+    if (shape > KIND_COUNT && !can_describe(capture, observe_receiver(shape, 0)))
+        shape = UNNAMED_SHAPE;
+    if (class_name && !can_describe(capture, observe_receiver(0, class_name)))
+        class_name = UNNAMED_CLASS;
+    return observe_receiver(shape, class_name);
+}
+
+static StoredSite capture_site(Capture *capture, const Prototype *prototype, uint32_t pc) {
+    Instruction instruction = prototype->code[pc];
+    const Feedback *feedback = &prototype->feedback[prototype->site_of[pc]];
+    StoredSite site = {.pc = pc,
+                       .position = prototype->positions[pc],
+                       .kind = opcode_info[instruction.opcode].site};
+    if (site.kind == SITE_BRANCH) {
+        bool holds_on_jump = instruction.flags & FLAG_HOLDS_ON_JUMP;
+        site.sides[holds_on_jump] = feedback->ways[BRANCH_JUMPED].count;
+        site.sides[!holds_on_jump] = feedback->ways[BRANCH_FELL].count;
+        return site;
+    }
+    for (int way = 0; way < FEEDBACK_WAYS && feedback->ways[way].count; way++) {
+        Observation key = feedback->ways[way].key;
+        if (site.kind == SITE_RECEIVER)
+            key = describable_receiver(capture, key);
+        stored_site_add_case(&site, (StoredCase){key, feedback->ways[way].count});
+    }
+    stored_site_add_others(&site, (StoredCase){feedback->overflow, feedback->overflow_count});
+    return site;
+}
+
+static void capture_function(Capture *capture, const Prototype *prototype) {
+    StoredFunction function = {
+        .identity = prototype->identity,
+        .name = memory_copy_text(is_from_source(prototype) ? prototype->name : "loaded"),
+        .path = is_from_file(prototype) ? absolute_path(prototype->source + 1) : NULL,
+        .line = prototype->first_line,
+    };
+    for (uint32_t pc = 0; pc < prototype->length; pc++) {
+        uint32_t site = prototype->site_of[pc];
+        if (site != NO_SITE && profile_count_events(&prototype->feedback[site]) > 0)
+            VECTOR_PUSH(function.sites, capture_site(capture, prototype, pc));
+    }
+    profile_file_add(capture->file, &function);
+    stored_function_release(&function);
+}
+
+void profile_file_capture(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
+                          uint32_t count) {
+    if (!file->layouts)
+        file->layouts = json_object();
+    Capture capture = {file, vm, .constants = json_object(), .unnamed = json_object()};
+    for (uint32_t i = 0; i < count; i++)
+        if (is_from_source(prototypes[i]))
+            add_constants(capture.constants, prototypes[i]);
+    for (uint32_t i = 0; i < count; i++)
+        if (prototypes[i]->feedback)
+            capture_function(&capture, prototypes[i]);
+    json_decref(capture.constants);
+    json_decref(capture.unnamed);
+}
