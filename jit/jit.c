@@ -54,7 +54,7 @@ static void on_assumption_broken(Vm *vm) {
                      question_text(manifest->entries.items[broken].question));
             compiler_retire(compiler, binding, reason);
         } else if (binding->code.links[LINK_INVALID_FLAG]) {
-            compiler_retire(compiler, binding, "debug.setlocal");
+            compiler_retire(compiler, binding, "the debug library");
         }
     }
 }

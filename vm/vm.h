@@ -70,13 +70,15 @@ typedef struct Lookup {
 
 struct Vm {
     /* A call whose frame would pass this takes the slow path. It is execution.stack_ready, or NULL
-     * while there are requests, so that one comparison serves both. */
+     * while there are requests or a hook, so that one comparison serves all. */
     Value *volatile call_limit;
     volatile uint32_t requests;
     uint32_t native_depth; /* nested calls from C, across coroutines */
     int64_t result_count;  /* goes with VALUE_MULTIPLE, and counts open values */
     Execution execution;
     Heap heap;
+    uint8_t hook_events; /* what the running coroutine's hook is told now: see hook.h */
+    uint32_t hook_count; /* of coroutines that have a hook */
 
     Array *empty_array;
     const Shape **shapes;    /* by ShapeId */
@@ -134,10 +136,10 @@ static inline void vm_request(Vm *vm, Request request) {
     vm->call_limit = NULL;
 }
 
-/* Brings call_limit in step with execution.stack_ready and the requests. */
+/* Brings call_limit in step with execution.stack_ready, the requests and the hook. */
 static inline void vm_update_call_limit(Vm *vm) {
     vm->call_limit = vm->execution.stack_ready;
-    if (vm->requests)
+    if (vm->requests | vm->hook_events)
         vm->call_limit = NULL;
 }
 

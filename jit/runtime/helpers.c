@@ -33,7 +33,7 @@ static Value jit_enter(Vm *vm, Value *base, int64_t count, const uint64_t *links
         slots += count + routine->parameter_count + FRAME_HEADER;
     if (base + slots > vm->call_limit)
         frame_make_room(vm, base, count, slots);
-    if (!native_stack_has_room(vm))
+    if (!compiled_code_may_run(vm))
         return interpreter_enter(vm, base, count, NULL);
     for (; count < routine->parameter_count; count++) {
         base[count] = VALUE_NIL;

@@ -4,7 +4,6 @@
  * reaches, stays alive until its finalizer has run, and is freed by a later collection. */
 #include "vm/gc/state.h"
 #include "vm/object/class.h"
-#include "vm/runtime/call.h"
 #include "vm/runtime/coroutine.h"
 
 #include <stdio.h>
@@ -60,7 +59,7 @@ static void call_finalizer(Vm *vm, void *object) {
     Value argument = value_from_object(object);
     Value finalizer = value_metamethod(vm, argument, META_GC);
     if (finalizer != VALUE_NIL)
-        vm_call(vm, finalizer, &argument, 1);
+        hook_call_finalizer(vm, finalizer, argument);
 }
 
 static void warn_of_error(Vm *vm) {

@@ -4,6 +4,7 @@
  * on after that step. Otherwise the chain of handlers ends, and the result goes to the C code that
  * began it. */
 #include "vm/interpreter/record.h"
+#include "vm/runtime/hook.h"
 
 ALWAYS_INLINE bool returns_to_step(Link link) {
     return (link & ~LINK_TAIL_CALL) >> LINK_KIND_SHIFT == LINK_INTERPRETED;
@@ -33,12 +34,11 @@ ALWAYS_INLINE Value finish(Vm *vm, Value *callee, Link link, Value result) {
     return returns_to_step(link) ? deliver(vm, callee, link_pointer(link), result) : result;
 }
 
-ALWAYS_INLINE Value begin(Vm *vm, Value *base, int64_t count, const Routine *routine) {
+ALWAYS_INLINE void fill_parameters(Value *base, int64_t count, const Routine *routine) {
     for (int64_t i = count; i < routine->parameter_count; i++) {
         base[i] = VALUE_NIL;
         __asm__(""); /* too few to be worth the call to memset that this loop would become */
     }
-    return run(vm, base, routine->steps);
 }
 
 OUT_OF_LINE Value call_compiled(Vm *vm, Value *base, int64_t count, const Routine *routine) {
@@ -58,7 +58,7 @@ OUT_OF_LINE Value enter_in_general(Vm *vm, Value *base, int64_t count, Routine *
     }
     if (routine->links) {
         routine->countdown = 0;
-        if (native_stack_has_room(vm))
+        if (compiled_code_may_run(vm))
             return call_compiled(vm, base, count, routine);
     }
     int64_t slots = routine->frame_size;
@@ -67,8 +67,12 @@ OUT_OF_LINE Value enter_in_general(Vm *vm, Value *base, int64_t count, Routine *
     if (base + slots > vm->call_limit)
         frame_make_room(vm, base, count, slots);
     if (routine->is_vararg)
-        return run(vm, frame_enter_vararg(base, count, routine->parameter_count), routine->steps);
-    return begin(vm, base, count, routine);
+        base = frame_enter_vararg(base, count, routine->parameter_count);
+    else
+        fill_parameters(base, count, routine);
+    if (UNLIKELY(vm->hook_events))
+        report_entry(vm, base);
+    return run(vm, base, routine->steps);
 }
 
 ALWAYS_INLINE Value enter(Vm *vm, Value *base, int64_t count) {
@@ -76,7 +80,8 @@ ALWAYS_INLINE Value enter(Vm *vm, Value *base, int64_t count) {
     if (UNLIKELY(--routine->countdown <= 0 || routine->is_vararg ||
                  base + routine->frame_size > vm->call_limit))
         return enter_in_general(vm, base, count, routine);
-    return begin(vm, base, count, routine);
+    fill_parameters(base, count, routine);
+    return run(vm, base, routine->steps);
 }
 
 Value interpreter_enter(Vm *vm, Value *base, int64_t count, const uint64_t *links) {
@@ -112,7 +117,14 @@ Value call_any(Vm *vm, Value *callee, int64_t count) {
     }
     if (value_is(callee[FRAME_FUNCTION], KIND_CLOSURE))
         return enter(vm, callee, count);
+    if (UNLIKELY(vm->hook_events))
+        return poll_and_deliver(vm, callee, step, hook_call_native(vm, callee, count));
     return call_native(vm, callee, step, count);
+}
+
+/* Under a hook, steps run in their slow variants. */
+ALWAYS_INLINE bool may_be_hooked(Recording recording) {
+    return recording == RECORD_BRANCHES_SLOWLY || recording == RECORD_ALL_SLOWLY;
 }
 
 ALWAYS_INLINE Value make_call(Vm *vm, Value *base, Step *step, Recording recording, int64_t count) {
@@ -123,7 +135,7 @@ ALWAYS_INLINE Value make_call(Vm *vm, Value *base, Step *step, Recording recordi
     callee[FRAME_LINK] = link_make(LINK_INTERPRETED, (uintptr_t)step);
     if (LIKELY(value_is(function, KIND_CLOSURE)))
         return enter(vm, callee, count);
-    if (LIKELY(value_is(function, KIND_NATIVE)))
+    if (!may_be_hooked(recording) && LIKELY(value_is(function, KIND_NATIVE)))
         return call_native(vm, callee, step, count);
     return call_any(vm, callee, count);
 }
@@ -150,7 +162,8 @@ HANDLER(tail_call) {
     if (value_is(callee[FRAME_FUNCTION], KIND_CLOSURE))
         return enter(vm, frame_replace(base, callee, count), count);
     callee[FRAME_LINK] = link_make(LINK_INTERPRETED, (uintptr_t)step);
-    return call_native(vm, callee, step, count);
+    return may_be_hooked(recording) ? call_any(vm, callee, count)
+                                    : call_native(vm, callee, step, count);
 }
 
 OUT_OF_LINE Value return_values(Vm *vm, Value *base, const Value *values, int64_t count) {

@@ -9,7 +9,8 @@
  [RECORD_EXACT * STEP_KIND_COUNT + STEP_##name] = name##_exact,                                    \
  [RECORD_DECIMATED * STEP_KIND_COUNT + STEP_##name] = name##_decimated,                            \
  [RECORD_BRANCHES_SLOWLY * STEP_KIND_COUNT + STEP_##name] = name##_branches,                       \
- [RECORD_ALL_SLOWLY * STEP_KIND_COUNT + STEP_##name] = name##_all,
+ [RECORD_ALL_SLOWLY * STEP_KIND_COUNT + STEP_##name] = name##_all,                                 \
+ [RECORD_HOOKED * STEP_KIND_COUNT + STEP_##name] = step_hooked,
 Handler *const step_handlers[STEP_KIND_COUNT * RECORDING_COUNT] = {STEPS(X)};
 #undef X
 

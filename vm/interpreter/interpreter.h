@@ -45,6 +45,10 @@ typedef struct Step {
     Feedback *feedback; /* in tier 1 */
 } Step;
 
+#define STEP_ABSORBED                                                                              \
+    UINT32_MAX /* in step_of: the step before does this instruction's work too                     \
+                */
+
 typedef struct Quickened {
     uint32_t step_count, loop_count;
     uint32_t *pc_of;           /* by step: the instruction whose work it does */
@@ -72,6 +76,9 @@ void routine_free_steps(Routine *routine);
 
 /* Moves a quickened routine to tier 1, at once, also in the frames that it has. */
 void routine_start_profiling(Vm *vm, Routine *routine);
+
+/* Makes a routine's steps report to debug hooks, or stop doing so: see hook.h. */
+void routine_set_hooked(Vm *vm, Routine *routine, bool is_hooked);
 
 /* Sets the code that calls of the routine run; NULL gives them back to the interpreter. */
 void routine_set_code(Routine *routine, const CompiledCode *code);

@@ -18,7 +18,7 @@ Value take_back_edge_slowly(Vm *vm, Value *base, Step *step) {
     if (!code)
         return run(vm, base, step_target(step));
     loop->countdown = 0;
-    if (!native_stack_has_room(vm) || !stack_try_extend(vm, base + code->frame_size))
+    if (!compiled_code_may_run(vm) || !stack_try_extend(vm, base + code->frame_size))
         return run(vm, base, step_target(step));
     code->entry(vm, base, 0, code->links);
     return run(vm, vm->execution.base, link_pointer(vm->execution.position));

@@ -12,8 +12,6 @@
 
 #include <stdlib.h>
 
-#define ABSORBED UINT32_MAX /* in step_of: the step before does this instruction's work too */
-
 typedef struct Note {
     bool is_constant;
     uint16_t slot; /* the slot itself once settled */
@@ -125,7 +123,7 @@ static const Instruction *absorbable(const Quickener *quickener) {
 }
 
 static void absorb(Quickener *quickener) {
-    quickener->result->step_of[quickener->pc + 1] = ABSORBED;
+    quickener->result->step_of[quickener->pc + 1] = STEP_ABSORBED;
 }
 
 /* Emits a step that yields one value, straight into a local if that is where it goes next. */
@@ -427,7 +425,7 @@ static void quicken_code(Quickener *quickener) {
     uint32_t next_local = 0;
     bool falls_through = false;
     for (uint32_t pc = 0; pc < prototype->length; pc++) {
-        if (quickener->result->step_of[pc] == ABSORBED)
+        if (quickener->result->step_of[pc] == STEP_ABSORBED)
             continue;
         if (!falls_through) {
             quickener->depth = 0;
@@ -466,7 +464,17 @@ static void resolve_jumps(const Routine *routine) {
     }
 }
 
-static void set_recording(const Routine *routine, Recording recording) {
+Recording routine_recording(const Vm *vm, const Routine *routine) {
+    if (!(routine->header.flags & ROUTINE_PROFILED))
+        return vm->audits_branches ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
+    if (vm->audits_branches)
+        return RECORD_ALL_SLOWLY;
+    return vm->counting == COUNTING_EXACT ? RECORD_EXACT : RECORD_DECIMATED;
+}
+
+static void choose_handlers(const Vm *vm, const Routine *routine) {
+    Recording recording =
+        routine->header.flags & ROUTINE_HOOKED ? RECORD_HOOKED : routine_recording(vm, routine);
     for (uint32_t i = 0; i < routine->details->step_count; i++)
         routine->steps[i].handler = step_handler(step_kind(&routine->steps[i]), recording);
 }
@@ -501,7 +509,7 @@ void routine_quicken(Vm *vm, Routine *routine) {
     if (vm->audits_branches) {
         if (!prototype->audit)
             prototype->audit = memory_zeroed(prototype->site_count, sizeof *prototype->audit);
-        set_recording(routine, RECORD_BRANCHES_SLOWLY);
+        choose_handlers(vm, routine);
     }
 }
 
@@ -528,13 +536,20 @@ void routine_start_profiling(Vm *vm, Routine *routine) {
         if (site != NO_SITE)
             routine->steps[i].feedback = &prototype->feedback[site];
     }
-    Recording recording = vm->counting == COUNTING_EXACT ? RECORD_EXACT : RECORD_DECIMATED;
-    set_recording(routine, vm->audits_branches ? RECORD_ALL_SLOWLY : recording);
+    choose_handlers(vm, routine);
+}
+
+void routine_set_hooked(Vm *vm, Routine *routine, bool is_hooked) {
+    if (is_hooked == ((routine->header.flags & ROUTINE_HOOKED) != 0))
+        return;
+    routine_quicken(vm, routine);
+    routine->header.flags ^= ROUTINE_HOOKED;
+    choose_handlers(vm, routine);
 }
 
 void interpreter_stand_at(Vm *vm, Value *base, uint32_t pc) {
     const Routine *routine = frame_routine(base);
-    if (routine->details->step_of[pc] == ABSORBED) {
+    if (routine->details->step_of[pc] == STEP_ABSORBED) {
         Instruction instruction = routine->prototype->code[pc];
         Value top = base[routine->prototype->depths[pc] - 1];
         bool jumps = false;

@@ -48,6 +48,7 @@ typedef enum Recording {
     /* These two leave it to record.c, which also keeps the counts for the log. */
     RECORD_BRANCHES_SLOWLY,
     RECORD_ALL_SLOWLY,
+    RECORD_HOOKED, /* step_hooked, whatever the kind */
     RECORDING_COUNT
 } Recording;
 
@@ -59,6 +60,8 @@ typedef Value Handler(Vm *vm, Value *base, Step *step);
     INTERNAL Handler name##_nothing, name##_exact, name##_decimated, name##_branches, name##_all;
 STEPS(X)
 #undef X
+
+INTERNAL Handler step_hooked;
 
 INTERNAL extern Handler *const step_handlers[STEP_KIND_COUNT * RECORDING_COUNT];
 
@@ -114,6 +117,12 @@ ALWAYS_INLINE void stand_at(Vm *vm, Value *base, const Step *step) {
     vm->execution.base = base;
     vm->execution.position = link_make(LINK_INTERPRETED, (uintptr_t)step);
 }
+
+/* What the routine's steps record, hooks apart. */
+INTERNAL Recording routine_recording(const Vm *vm, const Routine *routine);
+
+/* Tells the hook of a call, once the parameters are in the frame. */
+INTERNAL void report_entry(Vm *vm, Value *base);
 
 /* Calls whatever is in the frame at `callee`, whose link is set. */
 INTERNAL Value call_any(Vm *vm, Value *callee, int64_t count);

@@ -35,7 +35,7 @@ static void run_protected_call(Vm *vm, void *context) {
 
 ALWAYS_INLINE Value call_protected(Vm *vm, ProtectedCall call, Value handler) {
     if (vm_protect(vm, run_protected_call, &call, handler) != STATUS_OK)
-        return vm_return_pair(vm, VALUE_FALSE, vm->error);
+        return library_return_failure(vm);
     return library_return_success(vm, call.count);
 }
 

@@ -20,8 +20,7 @@ static Value native_create(Vm *vm, Value *arguments, int count) {
 static Value native_resume(Vm *vm, Value *arguments, int count) {
     int results =
         coroutine_resume(vm, first_coroutine(vm, arguments, count), arguments + 1, count - 1);
-    return results < 0 ? vm_return_pair(vm, VALUE_FALSE, vm->error)
-                       : library_return_success(vm, results);
+    return results < 0 ? library_return_failure(vm) : library_return_success(vm, results);
 }
 
 /* Nobody can close a wrapped coroutine, so one that failed is closed before its error goes on. */
@@ -40,7 +39,7 @@ static Value resume_wrapped(Vm *vm, Value *arguments, int count) {
     int results = coroutine_resume(vm, coroutine, arguments, count);
     if (UNLIKELY(results < 0))
         propagate_error(vm, coroutine);
-    return vm_return(vm, vm->execution.top - results, (size_t)results);
+    return library_return_pushed(vm, results);
 }
 
 static Value native_wrap(Vm *vm, Value *arguments, int count) {
@@ -49,7 +48,7 @@ static Value native_wrap(Vm *vm, Value *arguments, int count) {
 
 static Value native_yield(Vm *vm, Value *arguments, int count) {
     int results = coroutine_yield(vm, arguments, count);
-    return vm_return(vm, vm->execution.top - results, (size_t)results);
+    return library_return_pushed(vm, results);
 }
 
 static Value native_status(Vm *vm, Value *arguments, int count) {
@@ -62,8 +61,7 @@ static Value native_close(Vm *vm, Value *arguments, int count) {
     CoroutineState state = coroutine_state(vm, coroutine);
     if (state == COROUTINE_RUNNING || state == COROUTINE_NORMAL)
         vm_error(vm, "cannot close a %s coroutine", state_names[state]);
-    return coroutine_close(vm, coroutine) == STATUS_OK ? VALUE_TRUE
-                                                       : vm_return_pair(vm, VALUE_FALSE, vm->error);
+    return coroutine_close(vm, coroutine) == STATUS_OK ? VALUE_TRUE : library_return_failure(vm);
 }
 
 static Value native_isyieldable(Vm *vm, Value *arguments, int count) {

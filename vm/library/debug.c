@@ -74,6 +74,9 @@ static Value active_lines(Vm *vm, const Prototype *prototype) {
     for (uint32_t pc = 0; pc < prototype->length; pc++)
         if (prototype->positions[pc].line != 0)
             table_set_integer(vm, lines, prototype->positions[pc].line, VALUE_TRUE);
+    /* As in lua5.4, `end` counts even if a `return` comes before it. */
+    if (prototype->last_line != 0 && prototype->positions[0].line != 0)
+        table_set_integer(vm, lines, prototype->last_line, VALUE_TRUE);
     return value_from_object(lines);
 }
 
@@ -95,11 +98,13 @@ static bool describe(Vm *vm, Table *info, char option, Value function,
         library_set(vm, info, "istailcall",
                     value_from_boolean(activation && activation->is_tail_call));
         break;
-    case 'r':
-        /* Values are transferred only to hooks. */
-        library_set(vm, info, "ftransfer", value_from_small(0));
-        library_set(vm, info, "ntransfer", value_from_small(0));
+    case 'r': {
+        int count = activation ? activation->transfer_count : 0;
+        library_set(vm, info, "ftransfer",
+                    value_from_small(count ? activation_first_transfer(activation) : 0));
+        library_set(vm, info, "ntransfer", value_from_small(count));
         break;
+    }
     default: return false;
     }
     return true;
@@ -237,6 +242,40 @@ static Value debug_upvaluejoin(Vm *vm, Value *arguments, int count) {
     return vm_return_nothing(vm);
 }
 
+/* Hooks. */
+
+/* By bit of a HookEvent. */
+static const char event_letters[] = "crl";
+
+static Value debug_sethook(Vm *vm, Value *arguments, int count) {
+    Target target = target_of(vm, arguments, count);
+    Value function = argument_at(arguments, count, target.next);
+    unsigned events = 0;
+    int32_t period = 0;
+    if (function != VALUE_NIL) {
+        const char *mask = argument_text(vm, arguments, count, target.next + 1);
+        argument_function(vm, arguments, count, target.next);
+        period = (int32_t)argument_integer_or(vm, arguments, count, target.next + 2, 0);
+        events = period > 0 ? HOOK_COUNT : 0;
+        for (unsigned bit = 0; event_letters[bit]; bit++)
+            events |= strchr(mask, event_letters[bit]) ? 1U << bit : 0;
+    }
+    hook_set(vm, target.coroutine, function, events, period);
+    return library_return_pushed(vm, 0);
+}
+
+static Value debug_gethook(Vm *vm, Value *arguments, int count) {
+    const Hook *hook = coroutine_hook(target_of(vm, arguments, count).coroutine);
+    if (!hook->events)
+        return VALUE_NIL;
+    char mask[sizeof event_letters] = {0};
+    for (unsigned bit = 0, length = 0; event_letters[bit]; bit++)
+        if (hook->events & 1U << bit)
+            mask[length++] = event_letters[bit];
+    return vm_return(
+        vm, (Value[]){hook->function, library_text(vm, mask), value_from_small(hook->count)}, 3);
+}
+
 /* The rest. */
 
 static Value debug_getmetatable(Vm *vm, Value *arguments, int count) {
@@ -266,11 +305,6 @@ static Value debug_setuservalue(Vm *vm, Value *arguments, int count) {
     argument_check(vm, !(userdata->flags & USERDATA_IS_IDENTITY), 1,
                    "userdata expected, got light userdata");
     argument_any(vm, arguments, count, 2);
-    return VALUE_NIL;
-}
-
-/* No hook can be set. */
-static Value debug_gethook(UNUSED Vm *vm, UNUSED Value *arguments, UNUSED int count) {
     return VALUE_NIL;
 }
 
@@ -329,6 +363,7 @@ Table *debug_open(Vm *vm) {
         {"getupvalue", debug_getupvalue},
         {"getuservalue", debug_getuservalue},
         {"setcstacklimit", debug_setcstacklimit},
+        {"sethook", debug_sethook},
         {"setlocal", debug_setlocal},
         {"setmetatable", debug_setmetatable},
         {"setupvalue", debug_setupvalue},

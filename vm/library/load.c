@@ -158,7 +158,7 @@ static Value base_dofile(Vm *vm, Value *arguments, int count) {
     if (function == VALUE_NIL)
         vm_raise(vm, vm->error);
     int results = vm_call_pushing(vm, function, NULL, 0);
-    return vm_return(vm, vm->execution.top - results, (size_t)results);
+    return library_return_pushed(vm, results);
 }
 
 void load_add(Vm *vm, Table *globals) {

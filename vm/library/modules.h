@@ -64,7 +64,17 @@ static inline String *library_to_string(Vm *vm, Value value) {
 static inline Value library_return_success(Vm *vm, int count) {
     Value *results = vm->execution.top - count - 1;
     results[0] = VALUE_TRUE;
-    return vm_return(vm, results, (size_t)count + 1);
+    return hook_return(vm, results, (size_t)count + 1);
+}
+
+/* Returns false and vm->error. */
+static inline Value library_return_failure(Vm *vm) {
+    return hook_return(vm, (Value[]){VALUE_FALSE, vm->error}, 2);
+}
+
+/* Returns the last `count` values pushed. */
+static inline Value library_return_pushed(Vm *vm, int count) {
+    return hook_return(vm, vm->execution.top - count, (size_t)count);
 }
 
 /* What a native returns after a system call that reports through errno: true; or nil, a message

@@ -163,7 +163,7 @@ static Value base_require(Vm *vm, Value *arguments, int count) {
         access_set(vm, loaded, name, module);
     }
     coroutine_forbid_yield(vm, -1);
-    return vm_return_pair(vm, module, loader[1]);
+    return hook_return(vm, (Value[]){module, loader[1]}, 2);
 }
 
 /* The path from `versioned` or else `plain`, in which the first ";;" stands for the default. */

@@ -25,6 +25,7 @@ enum {
     ROUTINE_MANY_CLOSURES = 1,
     ROUTINE_SOLE_ASSUMED = 2, /* compiled code takes `sole_closure` for the only one */
     ROUTINE_PROFILED = 4,     /* in tier 1 */
+    ROUTINE_HOOKED = 32,      /* its steps report to debug hooks */
 };
 
 struct Routine {

@@ -1,6 +1,7 @@
 #include "vm/object/class.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/frame.h"
+#include "vm/runtime/hook.h"
 #include "vm/runtime/inspect.h"
 
 enum {
@@ -143,7 +144,8 @@ Value call_frame(Vm *vm, Value *base, int64_t count) {
     if (UNLIKELY(!value_is_function(base[FRAME_FUNCTION])))
         count = call_resolve(vm, base, count);
     if (value_as_object(base[FRAME_FUNCTION])->kind == KIND_NATIVE)
-        return frame_call_native(vm, base, count);
+        return UNLIKELY(vm->hook_events) ? hook_call_native(vm, base, count)
+                                         : frame_call_native(vm, base, count);
     const Routine *routine = frame_routine(base);
     return routine->entry(vm, base, count, routine->links);
 }
@@ -158,7 +160,8 @@ static void check_native_depth(Vm *vm) {
 }
 
 /* Calls with the new frame at `top`. */
-ALWAYS_INLINE Value call_at(Vm *vm, Value *top, Value function, const Value *arguments, int count) {
+ALWAYS_INLINE Value call_at(Vm *vm, Value *top, Link purpose, Value function,
+                            const Value *arguments, int count) {
     Execution *execution = &vm->execution;
     Value *base = top - FRAME_SAVED_POSITION;
     if (UNLIKELY(++vm->native_depth >= NATIVE_DEPTH_LIMIT ||
@@ -172,7 +175,7 @@ ALWAYS_INLINE Value call_at(Vm *vm, Value *top, Value function, const Value *arg
     Link position = execution->position;
     base[FRAME_SAVED_POSITION] = position;
     base[FRAME_FUNCTION] = function;
-    base[FRAME_LINK] = link_make(LINK_FROM_C, (uintptr_t)(base - caller));
+    base[FRAME_LINK] = link_make(LINK_FROM_C, (uintptr_t)(base - caller)) | purpose;
     move_down(base, arguments, count);
     execution->open_top = NULL;
     Value result = call_frame(vm, base, count);
@@ -187,12 +190,16 @@ ALWAYS_INLINE Value call_at(Vm *vm, Value *top, Value function, const Value *arg
 Value vm_call(Vm *vm, Value function, const Value *arguments, int count) {
     Value *top = vm->execution.position ? execution_top(&vm->execution) : vm->execution.top;
     return frame_first_result(vm, top - FRAME_SAVED_POSITION,
-                              call_at(vm, top, function, arguments, count));
+                              call_at(vm, top, 0, function, arguments, count));
+}
+
+void vm_call_for(Vm *vm, Link purpose, Value function, const Value *arguments, int count) {
+    call_at(vm, execution_top(&vm->execution), purpose, function, arguments, count);
 }
 
 int vm_call_pushing(Vm *vm, Value function, const Value *arguments, int count) {
     Value *top = vm->execution.top;
-    Value result = call_at(vm, top, function, arguments, count);
+    Value result = call_at(vm, top, 0, function, arguments, count);
     if (result != VALUE_MULTIPLE) {
         vm_push(vm, result);
         return 1;

@@ -69,6 +69,9 @@ Value vm_call(Vm *vm, Value function, const Value *arguments, int count);
 /* The same, but pushes all the results and returns their number. For natives and hosts only. */
 int vm_call_pushing(Vm *vm, Value function, const Value *arguments, int count);
 
+/* The same without results, for LINK_FOR_HOOK or LINK_FOR_FINALIZER. */
+void vm_call_for(Vm *vm, Link purpose, Value function, const Value *arguments, int count);
+
 /* For the tiers. */
 
 /* Calls whatever is in the frame at `base`, whose link is set. */

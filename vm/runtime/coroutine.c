@@ -25,6 +25,7 @@ Coroutine *coroutine_new(Vm *vm, Value function) {
 
 static void release(Vm *vm, Coroutine *coroutine) {
     stack_release(vm, coroutine);
+    hook_release(vm, &coroutine->hook);
     if (coroutine->execution.to_be_closed.items) {
         free(coroutine->execution.to_be_closed.items);
         coroutine->execution = (Execution){0};
@@ -70,6 +71,7 @@ ALWAYS_INLINE void transfer(Vm *vm, Coroutine *from, Coroutine *to, const Value 
     from->execution = vm->execution;
     vm->execution = to->execution;
     vm->running = to;
+    vm->hook_events = to->hook.active_events;
     vm_update_call_limit(vm);
     context_switch(vm, &from->context,
                    LIKELY(stack_is_occupant(to)) ? &to->context : stack_move_in(vm, from));
@@ -232,6 +234,10 @@ Status coroutine_close(Vm *vm, Coroutine *coroutine) {
 
 /* Inspection and collection. */
 
+Hook *coroutine_hook(Coroutine *coroutine) {
+    return &coroutine->hook;
+}
+
 const Execution *coroutine_execution(Vm *vm, Coroutine *coroutine) {
     if (coroutine == vm->running)
         return &vm->execution;
@@ -266,6 +272,7 @@ void coroutines_trace_active(Vm *vm) {
 
 void coroutine_trace(Vm *vm, Coroutine *coroutine) {
     gc_mark(vm, coroutine->value);
+    gc_mark(vm, coroutine->hook.function);
     if (coroutine->state == COROUTINE_SUSPENDED || coroutine->state == COROUTINE_DEAD)
         trace_frames(vm, coroutine);
 }

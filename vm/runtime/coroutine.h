@@ -9,6 +9,7 @@
 #define TVM_VM_RUNTIME_COROUTINE_H
 
 #include "vm/runtime/error.h"
+#include "vm/runtime/hook.h"
 
 typedef enum CoroutineState {
     COROUTINE_SUSPENDED,
@@ -51,6 +52,8 @@ bool coroutine_can_yield(const Vm *vm, const Coroutine *coroutine);
 static inline void coroutine_forbid_yield(Vm *vm, int change) {
     vm->execution.yield_barriers += change;
 }
+
+Hook *coroutine_hook(Coroutine *coroutine);
 
 /* The coroutine's frames, for inspect.h. */
 const Execution *coroutine_execution(Vm *vm, Coroutine *coroutine);

@@ -2,6 +2,7 @@
 
 #include "vm/object/class.h"
 #include "vm/runtime/frame.h"
+#include "vm/runtime/hook.h"
 #include "vm/runtime/inspect.h"
 
 #include <setjmp.h>
@@ -42,6 +43,7 @@ static void restore_standing(Vm *vm, const Standing *standing) {
         execution->stack_ready = execution->stack_end;
         vm_update_call_limit(vm);
     }
+    hook_note_unwinding(vm);
 }
 
 static Status attempt(Vm *vm, ProtectedFunction *function, void *context, Value handler) {

@@ -20,6 +20,9 @@ enum { LINK_KIND_SHIFT = 48, LINK_KIND_MASK = 7, FRAME_SAVED_POSITION = -3 };
 
 #define LINK_TAIL_CALL ((Link)1 << 51) /* the frame replaced the one that the caller made */
 #define LINK_LEAVES ((Link)1 << 52)    /* the interpreter was entered here, and returns to C */
+#define LINK_FOR_HOOK ((Link)1 << 53)  /* the function is called as a debug hook */
+#define LINK_FOR_FINALIZER ((Link)1 << 54)
+#define LINK_IS_HOOKED ((Link)1 << 55) /* hook_call_native made the call, and reports its end */
 
 ALWAYS_INLINE Link link_make(LinkKind kind, uintptr_t payload) {
     return (Link)kind << LINK_KIND_SHIFT | payload;
@@ -53,9 +56,9 @@ ALWAYS_INLINE Value frame_call_native(Vm *vm, Value *base, int64_t count) {
     return value_as_native(base[FRAME_FUNCTION])->function(vm, base, (int)count);
 }
 
-/* Compiled code is not entered when the native stack runs low. */
-ALWAYS_INLINE bool native_stack_has_room(const Vm *vm) {
-    return (uintptr_t)__builtin_dwarf_cfa() > vm->execution.native_soft_limit;
+/* Compiled code is not entered when the native stack runs low, or under a debug hook. */
+ALWAYS_INLINE bool compiled_code_may_run(const Vm *vm) {
+    return (uintptr_t)__builtin_dwarf_cfa() > vm->execution.native_soft_limit && !vm->hook_events;
 }
 
 /* What a call does when `slots` from its base would pass vm->call_limit: polls, and makes room. */

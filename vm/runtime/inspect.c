@@ -1,6 +1,7 @@
 #include "vm/runtime/inspect.h"
 
 #include "vm/interpreter/interpreter.h"
+#include "vm/runtime/hook.h"
 
 /* A frame as it is on the stack. A compiled one stands for several activations. */
 typedef struct Frame {
@@ -74,16 +75,36 @@ bool activation_first(const Execution *execution, Activation *activation) {
     return execution->base && describe(activation, (Frame){execution->base, execution->position});
 }
 
+/* How C called the function: LINK_FOR_HOOK, LINK_FOR_FINALIZER or neither. */
+static Link purpose_of(const Activation *activation) {
+    if (activation->inline_depth > 0)
+        return 0;
+    return frame_origin(activation->physical_base)[FRAME_LINK] &
+           (LINK_FOR_HOOK | LINK_FOR_FINALIZER);
+}
+
+static void read_hook_note(Activation *activation, const Value *hook_base) {
+    if (link_kind(activation->position) == LINK_INTERPRETED)
+        activation->pc = (uint32_t)value_as_small(hook_base[HOOK_NOTE_PC]);
+    activation->transferred =
+        activation->physical_base + value_as_small(hook_base[HOOK_NOTE_FIRST]);
+    activation->transfer_count = (int)value_as_small(hook_base[HOOK_NOTE_COUNT]);
+}
+
 bool activation_next(Activation *activation) {
     if (activation->inline_depth == 0) {
+        const Value *origin = frame_origin(activation->physical_base);
         bool skips_caller =
             activation->prototype && replaces_inlined_caller(activation->physical_base);
         bool found = describe(
             activation, frame_caller((Frame){activation->physical_base, activation->position}));
+        if (found && (origin[FRAME_LINK] & LINK_FOR_HOOK))
+            read_hook_note(activation, origin);
         if (!skips_caller)
             return found;
     }
     activation->inline_depth--;
+    activation->transfer_count = 0;
     describe_inlined(activation, link_pointer(activation->position));
     return true;
 }
@@ -150,9 +171,15 @@ const char *activation_callee_name(const Vm *vm, const Activation *caller, const
 }
 
 const char *activation_name(const Vm *vm, const Activation *activation, const char **name) {
+    if (activation->is_tail_call)
+        return NULL;
+    Link purpose = purpose_of(activation);
+    if (purpose) {
+        *name = purpose == LINK_FOR_HOOK ? "?" : "__gc";
+        return purpose == LINK_FOR_HOOK ? "hook" : "metamethod";
+    }
     Activation caller = *activation;
-    if (activation->is_tail_call || !activation_next(&caller) || !caller.prototype ||
-        !caller.position)
+    if (!activation_next(&caller) || !caller.prototype || !caller.position)
         return NULL;
     return activation_callee_name(vm, &caller, name);
 }
@@ -189,9 +216,43 @@ static Value read_slot(const Activation *activation, int64_t slot) {
                                  : activation->base[slot];
 }
 
+int activation_first_transfer(const Activation *activation) {
+    const Prototype *prototype = activation->prototype;
+    bool are_parameters = prototype && activation->pc == 0;
+    int number = 1;
+    for (int64_t slot; !are_parameters && find_local(activation, number, &slot);)
+        number++;
+    return number;
+}
+
+/* A value that is transferred and is no variable, or NULL. */
+static Value *find_transfer(const Activation *activation, int number) {
+    if (activation->transfer_count == 0)
+        return NULL;
+    int64_t index = (int64_t)number - activation_first_transfer(activation);
+    return index >= 0 && index < activation->transfer_count ? activation->transferred + index
+                                                            : NULL;
+}
+
+static const char *temporary_name(const Activation *activation) {
+    return activation->prototype ? "(temporary)" : "(C temporary)";
+}
+
+bool activation_invalidate(const Activation *activation) {
+    const CompiledSite *site = site_at(activation->position);
+    if (site)
+        site->code->links[LINK_INVALID_FLAG] = true;
+    return site;
+}
+
 const char *activation_get_local(const Activation *activation, int number, Value *value) {
     int64_t slot = 0;
     const char *name = find_local(activation, number, &slot);
+    const Value *transfer = name ? NULL : find_transfer(activation, number);
+    if (transfer) {
+        *value = *transfer;
+        return temporary_name(activation);
+    }
     if (name) {
         *value = read_slot(activation, slot);
         if (value_is(*value, KIND_CELL))
@@ -203,20 +264,21 @@ const char *activation_get_local(const Activation *activation, int number, Value
 const char *activation_set_local(Vm *vm, const Activation *activation, int number, Value value) {
     int64_t slot = 0;
     const char *name = find_local(activation, number, &slot);
-    if (!name)
-        return NULL;
+    if (!name) {
+        Value *transfer = find_transfer(activation, number);
+        if (transfer)
+            *transfer = value;
+        return transfer ? temporary_name(activation) : NULL;
+    }
     Value old = read_slot(activation, slot);
     if (value_is(old, KIND_CELL)) {
         cell_set(vm, value_as_cell(old), value);
         return name;
     }
     activation->base[slot] = value;
-    const CompiledSite *site = site_at(activation->position);
-    if (site) {
-        /* The code has the old value in a register. */
-        site->code->links[LINK_INVALID_FLAG] = true;
+    /* Compiled code has the old value in a register. */
+    if (activation_invalidate(activation))
         vm->callbacks.assumption_broken(vm);
-    }
     return name;
 }
 

@@ -12,6 +12,10 @@ typedef struct Activation {
     bool is_tail_call;
     Value *base;
 
+    /* In the function that a call or return event is about: the values that it passes. */
+    Value *transferred;
+    int transfer_count;
+
     /* The walk's own state. */
     Value *physical_base;
     Link position;
@@ -28,7 +32,7 @@ bool activation_at(const Execution *execution, int64_t level, Activation *activa
 int activation_line(const Activation *activation);
 
 /* How the caller named the function: returns "global", "local", "method", "field", "upvalue",
- * "constant", "metamethod" or "for iterator" and sets `*name`; or NULL. */
+ * "constant", "metamethod", "for iterator" or "hook" and sets `*name`; or NULL. */
 const char *activation_name(const Vm *vm, const Activation *activation, const char **name);
 
 /* The same for whatever the Lua function `caller` is calling. */
@@ -37,6 +41,13 @@ const char *activation_callee_name(const Vm *vm, const Activation *caller, const
 /* Local `number` as debug.getlocal counts them: returns its name, or NULL. */
 const char *activation_get_local(const Activation *activation, int number, Value *value);
 const char *activation_set_local(Vm *vm, const Activation *activation, int number, Value value);
+
+/* The number, among the locals, of the first value that is transferred. */
+int activation_first_transfer(const Activation *activation);
+
+/* Makes a compiled frame leave its code after its current call; false for any other frame. The
+ * caller then tells the compiler, by VmCallbacks.assumption_broken. */
+bool activation_invalidate(const Activation *activation);
 
 /* "file:line: " for the function at `level` of the running coroutine, or "". */
 String *vm_where(Vm *vm, int64_t level);

@@ -28,6 +28,7 @@ struct Coroutine {
     const Value *incoming; /* what the switch to it passes, until it has taken them */
     Coroutine *resumer;
     Value value; /* its function until it starts, and its error once it has failed */
+    Hook hook;
 
     StackPair *pair; /* NULL while it has no frames */
     char *copy;
