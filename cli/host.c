@@ -49,9 +49,24 @@ typedef struct Attempt {
     bool succeeded;
 } Attempt;
 
-static void attempt_task(Vm *vm, void *context) {
-    Attempt *attempt = context;
-    attempt->succeeded = attempt->task(vm, attempt->context);
+/* The native's one upvalue is the attempt's address, until it is called. A script that gets hold of
+ * the native later finds it spent. */
+static Value perform_task(Vm *vm, Value *arguments, int count) {
+    (void)count;
+    Value address = native_self(arguments)->upvalues[0];
+    native_self(arguments)->upvalues[0] = VALUE_NIL;
+    if (address != VALUE_NIL) {
+        Attempt *attempt = (Attempt *)value_as_small(address);
+        attempt->succeeded = attempt->task(vm, attempt->context);
+    }
+    return VALUE_NIL;
+}
+
+/* As in lua5.4, a native lies below the script, which scripts that count levels rely on. */
+static void attempt_task(Vm *vm, void *attempt) {
+    Native *native = native_new(vm, perform_task, 1);
+    native->upvalues[0] = value_from_small((intptr_t)attempt);
+    vm_call(vm, value_from_object(native), NULL, 0);
 }
 
 static void print_error(const Host *host) {
