@@ -53,18 +53,17 @@ struct Closure {
 };
 
 /* The natives that the interpreter or compiler know by heart, with where the library puts them. */
+// clang-format off
 #define BUILTINS(X)                                                                                \
-    X(ASSERT, "assert")                                                                            \
-    X(ERROR, "error")                                                                              \
-    X(TYPE, "type") X(SELECT, "select") X(NEXT, "next") X(PAIRS, "pairs") X(IPAIRS, "ipairs")      \
-        X(IPAIRS_STEP, "ipairs step") X(PCALL, "pcall") X(SETMETATABLE, "setmetatable")            \
-            X(GETMETATABLE, "getmetatable") X(RAWGET, "rawget") X(RAWEQUAL, "rawequal")            \
-                X(MATH_ABS, "math.abs") X(MATH_CEIL, "math.ceil") X(MATH_FLOOR, "math.floor")      \
-                    X(MATH_MAX, "math.max") X(MATH_MIN, "math.min") X(MATH_SQRT, "math.sqrt")      \
-                        X(MATH_SIN, "math.sin") X(MATH_COS, "math.cos") X(MATH_EXP, "math.exp")    \
-                            X(STRING_BYTE, "string.byte") X(STRING_CHAR, "string.char")            \
-                                X(STRING_LEN, "string.len") X(STRING_SUB, "string.sub")            \
-                                    X(TABLE_INSERT, "table.insert")
+    X(ASSERT, "assert") X(ERROR, "error") X(TYPE, "type") X(SELECT, "select") X(NEXT, "next")      \
+    X(PAIRS, "pairs") X(IPAIRS, "ipairs") X(IPAIRS_STEP, "ipairs step") X(PCALL, "pcall")          \
+    X(SETMETATABLE, "setmetatable") X(GETMETATABLE, "getmetatable") X(RAWGET, "rawget")            \
+    X(RAWEQUAL, "rawequal") X(MATH_ABS, "math.abs") X(MATH_CEIL, "math.ceil")                      \
+    X(MATH_FLOOR, "math.floor") X(MATH_MAX, "math.max") X(MATH_MIN, "math.min")                    \
+    X(MATH_SQRT, "math.sqrt") X(MATH_SIN, "math.sin") X(MATH_COS, "math.cos")                      \
+    X(MATH_EXP, "math.exp") X(STRING_BYTE, "string.byte") X(STRING_CHAR, "string.char")            \
+    X(STRING_LEN, "string.len") X(STRING_SUB, "string.sub") X(TABLE_INSERT, "table.insert")
+// clang-format on
 
 typedef enum Builtin {
     BUILTIN_NONE,
