@@ -4,6 +4,7 @@
 #include "cli/json.h"
 #include "cli/message.h"
 #include "profiler/comparison.h"
+#include "profiler/summary.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -62,21 +63,18 @@ static void print_logs(const Report *report) {
 }
 
 static void print_scores(const Comparison *comparison, bool compiled) {
-    static const char longest_title[] = "compiled in every run";
-    int width = (int)strlen(longest_title);
+    LabelledScore *scores = memory_zeroed(comparison->log_count, sizeof *scores);
     for (size_t i = 0; i < comparison->log_count; i++) {
         const LogStanding *standing = &comparison->standings[i];
-        const Score *score = compiled ? &standing->compiled : &standing->uncompiled;
-        if (score->sites == 0)
-            return;
-        if (i == 0) {
-            putchar('\n');
-            score_print_heading(compiled ? longest_title : "other shared sites", width, stdout);
-        }
-        char label[64];
-        snprintf(label, sizeof label, "[%zu] %s", i + 1, comparison->logs[i].mode);
-        score_print_row(score, label, width, stdout);
+        scores[i].score = compiled ? standing->compiled : standing->uncompiled;
+        snprintf(scores[i].label, sizeof scores[i].label, "[%zu] %s", i + 1,
+                 comparison->logs[i].mode);
     }
+    const Score *first = &scores[0].score;
+    if (first->sites || first->types.sites || first->calls.sites)
+        puts(compiled ? "\nOn the sites that every run compiled:" : "\nOn the other shared sites:");
+    summary_print_scores(scores, comparison->log_count, stdout);
+    free(scores);
 }
 
 static void print_differences(const Comparison *comparison) {
@@ -97,8 +95,8 @@ static void print_differences(const Comparison *comparison) {
         printf("%13" PRIu64 " %7.3f", first->whole.executions, outcomes_share(first->whole));
         for (size_t i = 0; i < comparison->log_count; i++)
             printf(" %7.3f", rows[i]->predicted);
-        printf("  %-5s  %s:%" PRIu32 ":%" PRIu32 " in %s\n", branch_kind_names[first->kind],
-               first->file, first->line, first->column, first->function);
+        printf("  %-5s  ", row_kind_names[first->kind]);
+        summary_print_place(first, stdout);
     }
 }
 
@@ -113,6 +111,14 @@ static json_t *rate_to_json(double count, uint64_t executions) {
     return executions > 0 ? json_real(count / (double)executions) : json_null();
 }
 
+static json_t *choices_to_json(const ChoiceScore *score) {
+    uint64_t total = score->executions;
+    return json_pack("{sI sI so so so}", "sites", (json_int_t)score->sites, "executions",
+                     (json_int_t)total, "right", rate_to_json((double)score->right, total),
+                     "perfect", rate_to_json((double)score->perfect, total), "unpredicted",
+                     rate_to_json((double)score->unpredicted, total));
+}
+
 static json_t *score_to_json(const Score *score) {
     uint64_t total = score->executions;
     json_t *json =
@@ -121,6 +127,8 @@ static json_t *score_to_json(const Score *score) {
     json_object_set_new(json, "perfect_miss_rate", rate_to_json(score->perfect_misses, total));
     json_object_set_new(json, "weighted_error", rate_to_json(score->error, total));
     json_object_set_new(json, "overlap", rate_to_json(score->overlap, total));
+    json_object_set_new(json, "types", choices_to_json(&score->types));
+    json_object_set_new(json, "calls", choices_to_json(&score->calls));
     return json;
 }
 
@@ -152,7 +160,7 @@ static json_t *site_to_json(const LogRow **rows, size_t log_count) {
     json_object_set_new(json, "line", json_integer(rows[0]->line));
     json_object_set_new(json, "column", json_integer(rows[0]->column));
     json_object_set_new(json, "function", json_from_name(rows[0]->function));
-    json_object_set_new(json, "kind", json_string(branch_kind_names[rows[0]->kind]));
+    json_object_set_new(json, "kind", json_string(row_kind_names[rows[0]->kind]));
     json_object_set_new(json, "executions", executions);
     json_object_set_new(json, "predicted", predicted);
     json_object_set_new(json, "actual", actual);

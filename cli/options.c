@@ -53,7 +53,7 @@ static const char help[] =
     "  --ratio=N              in random mode, record one event in N (default 64)\n"
     "  --seed=N               the sampler's seed (default 1)\n"
     "  --save-profile=FILE    write the counters at exit; the whole run under --max-tier=1\n"
-    "  --log=FILE.csv         write each branch's predicted and actual probability\n"
+    "  --log=FILE.csv         write what was predicted at each site, and what happened\n"
     "\n"
     "Compilation:\n"
     "  --max-tier=0|1|2       interpret; also count; also compile (default)\n"

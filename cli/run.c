@@ -10,7 +10,7 @@
 #include "cli/statistics.h"
 #include "predictor/predictor.h"
 #include "profiler/recorder.h"
-#include "profiler/score.h"
+#include "profiler/summary.h"
 #include "vm/gc/collector.h"
 #include "vm/library/library.h"
 
@@ -92,8 +92,10 @@ static bool write_log(const Run *run) {
     Log log = {.mode = mode_names[options->mode], .run = description};
     recorder_fill_log(run->recorder, modes[options->mode].profile, &log);
     bool written = output_write(options->log_path, print_log, &log);
-    if (written)
-        score_print_summary(&log, options->log_path, stderr);
+    if (written) {
+        fprintf(stderr, "tvm: wrote %s (profile: %s)\n", options->log_path, log.mode);
+        summary_print(&log, stderr);
+    }
     log_free(&log);
     return written;
 }
@@ -172,7 +174,7 @@ static Vm *open_state(Run *run) {
 
     Vm *vm = vm_new();
     vm->host = run;
-    vm->audits_branches = options->log_path != NULL;
+    vm->audits_branches = vm->audits_outcomes = options->log_path != NULL;
     library_open(vm, options->ignores_environment);
 
     JitOptions *jit = &options->jit;

@@ -67,7 +67,7 @@ static uint64_t ask_routine(Vm *vm, Question question, Routine *routine, uint64_
         return routine->constants[operand];
     if (question == ASK_CONSTRUCTOR)
         return (uintptr_t)&routine->details->constructors[operand];
-    return routine->prototype->audit ? (uintptr_t)&routine->prototype->audit[operand] : NO_ANSWER;
+    return routine->details->audit ? (uintptr_t)routine->details->audit : NO_ANSWER;
 }
 
 static uint64_t ask_table(Vm *vm, const ManifestEntry *entry, Table *table, const uint64_t *links) {
@@ -128,7 +128,7 @@ static uint64_t ask(Vm *vm, const ManifestEntry *entry, const uint64_t *links) {
     case ASK_CHILD:
     case ASK_CONSTANT:
     case ASK_CONSTRUCTOR:
-    case ASK_BRANCH_COUNTS:
+    case ASK_AUDIT:
     case ASK_MANY_CLOSURES:
     case ASK_SOLE_CLOSURE: return ask_routine(vm, entry->question, value_as_pointer(of), operand);
     default: return ask_table(vm, entry, value_as_table(of), links);

@@ -33,7 +33,7 @@ typedef enum Answer { ANSWER_WORD, ANSWER_VALUE, ANSWER_INTERNAL_OBJECT } Answer
     X(ROUTINE_OF,      "routine",         INTERNAL_OBJECT, false)                                  \
     X(CONSTANT,        "constant",        VALUE,           false)                                  \
     X(CONSTRUCTOR,     "constructor",     WORD,            false)                                  \
-    X(BRANCH_COUNTS,   "branch counts",   WORD,            false)                                  \
+    X(AUDIT,           "audit",           WORD,            false)                                  \
     X(BUILTIN,         "builtin",         VALUE,           false)                                  \
     X(KIND_NAME,       "type name",       VALUE,           false)                                  \
     X(METAMETHOD_NAME, "key",             VALUE,           false)                                  \

@@ -9,6 +9,7 @@ typedef struct UnitExit {
     FrameMap map;
     int open; /* how many of the slots are open values; negative if none are */
     ExitCause cause;
+    bool is_audited; /* see State */
 } UnitExit;
 
 typedef struct Unit {

@@ -13,7 +13,8 @@ static const char *input_of(const Log *log) {
 static double total_executions(const Log *log) {
     double total = 0;
     for (uint32_t i = 0; i < log->rows.count; i++)
-        total += (double)log->rows.items[i].whole.executions;
+        if (row_is_branch(&log->rows.items[i]))
+            total += (double)log->rows.items[i].whole.executions;
     return total;
 }
 
@@ -29,7 +30,7 @@ static void compare_inputs(const Log *first, const Log *other, LogStanding *stan
         Outcomes a = first->rows.items[i].whole;
         Outcomes b = twin ? twin->whole : (Outcomes){0};
         standing->counts_differ |= a.executions != b.executions || a.held != b.held;
-        if (a.executions > 0 && b.executions > 0)
+        if (row_is_branch(&first->rows.items[i]) && a.executions > 0 && b.executions > 0)
             standing->actual_overlap +=
                 fmin((double)a.held / first_total, (double)b.held / other_total) +
                 fmin((double)(a.executions - a.held) / first_total,
@@ -48,7 +49,7 @@ static void add_if_shared(Comparison *comparison, const char *site) {
     double executions = 0;
     for (size_t i = 0; i < comparison->log_count; i++) {
         rows[i] = log_find_site(&comparison->logs[i], site);
-        if (!rows[i])
+        if (!rows[i] || rows[i]->kind != rows[0]->kind)
             return;
         always_compiled &= rows[i]->compiled;
         lowest = fmin(lowest, rows[i]->predicted);
@@ -59,7 +60,8 @@ static void add_if_shared(Comparison *comparison, const char *site) {
         LogStanding *standing = &comparison->standings[i];
         score_add(always_compiled ? &standing->compiled : &standing->uncompiled, rows[i]);
     }
-    VECTOR_PUSH(comparison->sites, (SharedSite){rows, executions * (highest - lowest)});
+    double spread = row_is_branch(rows[0]) ? executions * (highest - lowest) : 0;
+    VECTOR_PUSH(comparison->sites, (SharedSite){rows, spread});
 }
 
 static int compare_spreads(const void *a, const void *b) {

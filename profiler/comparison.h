@@ -6,7 +6,8 @@
 
 typedef struct SharedSite {
     const LogRow **rows; /* by log */
-    double spread;       /* executions times the distance between the outermost predictions */
+    double
+        spread; /* of a branch: executions times the distance between the outermost predictions */
 } SharedSite;
 
 typedef struct LogStanding {

@@ -6,10 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-const char *const branch_kind_names[BRANCH_KIND_COUNT] = {
-    [BRANCH_IF] = "if",
-    [BRANCH_LOOP] = "loop",
-    [BRANCH_LOGIC] = "logic",
+const char *const row_kind_names[ROW_KIND_COUNT] = {
+    [ROW_IF] = "if",     [ROW_LOOP] = "loop", [ROW_LOGIC] = "logic",
+    [ROW_TYPE] = "type", [ROW_CALL] = "call",
 };
 
 /* With this many digits, `executions * actual` rounds to the exact count up to 10^12 executions. */
@@ -25,8 +24,17 @@ double outcomes_misses(Outcomes outcomes, double predicted) {
     return (double)(predicted > 0.5 ? outcomes.executions - outcomes.held : outcomes.held);
 }
 
-double outcomes_perfect_misses(Outcomes outcomes) {
-    return fmin((double)outcomes.held, (double)(outcomes.executions - outcomes.held));
+double row_misses(const LogRow *row, Outcomes outcomes) {
+    return row_is_branch(row) ? outcomes_misses(outcomes, row->predicted) : (double)outcomes.missed;
+}
+
+double row_perfect_misses(const LogRow *row, Outcomes outcomes) {
+    uint64_t by_other_guess = row_is_branch(row) ? outcomes.held : outcomes.missed;
+    return fmin((double)by_other_guess, (double)(outcomes.executions - outcomes.held));
+}
+
+double row_excess_misses(const LogRow *row) {
+    return row_misses(row, row->whole) - row_perfect_misses(row, row->whole);
 }
 
 char *log_keep_text(Log *log, const char *text, size_t length) {
@@ -86,7 +94,7 @@ static void write_name(const char *name, FILE *out) {
     marked[0] = '\'';
     memcpy(marked + 1, name, length + 1);
     const char *text = log_looks_like_formula(name) ? marked : name;
-    if (strpbrk(text, ",;\"\t\r\n"))
+    if (strpbrk(text, ",;|\"\t\r\n"))
         csv_fwrite(out, text, strlen(text));
     else
         fputs(text, out);
@@ -97,20 +105,32 @@ static void write_row(const Log *log, const LogRow *row, FILE *out) {
     write_name(row->file, out);
     fprintf(out, ",%" PRIu32 ",%" PRIu32 ",", row->line, row->column);
     write_name(row->function, out);
-    fprintf(out, ",%s,%s,%s,%" PRIu64 ",,,", row->site, branch_kind_names[row->kind],
-            row->kind == BRANCH_LOOP ? "continue" : "true", row->whole.executions);
-    fprintf(out, FIGURE "," FIGURE "," FIGURE "," FIGURE ",%d,%" PRIu64 ",", row->predicted,
-            outcomes_share(row->whole), rounded_impact(row),
-            outcomes_misses(row->whole, row->predicted) - outcomes_perfect_misses(row->whole),
-            row->compiled, row->later.executions);
+    fprintf(out, ",%s,%s,", row->site, row_kind_names[row->kind]);
+    write_name(row->outcome, out);
+    fprintf(out, ",%" PRIu64 ",", row->whole.executions);
+    if (row->model >= 0)
+        fprintf(out, FIGURE, row->model);
+    fputc(',', out);
+    write_name(row->guard, out);
+    fprintf(out, "," FIGURE "," FIGURE "," FIGURE "," FIGURE ",%d,%" PRIu64 ",", row->predicted,
+            outcomes_share(row->whole), rounded_impact(row), row_excess_misses(row), row->compiled,
+            row->later.executions);
     if (row->later.executions > 0)
         fprintf(out, FIGURE, outcomes_share(row->later));
-    fprintf(out, ",%s,%s\r\n", log->mode, log->run);
+    fprintf(out, ",%s,", log->mode);
+    write_name(log->run, out);
+    fputc(',', out);
+    write_name(row->expected, out);
+    if (row_is_branch(row))
+        fputs(",,\r\n", out);
+    else
+        fprintf(out, ",%" PRIu64 ",%" PRIu64 "\r\n", row->whole.missed, row->later.missed);
 }
 
 void log_write(const Log *log, FILE *out) {
     fputs("file,line,column,function,site,kind,outcome,executions,model,guard,predicted,actual,"
-          "impact,excess_misses,compiled,later_executions,later_actual,mode,run\r\n",
+          "impact,excess_misses,compiled,later_executions,later_actual,mode,run,"
+          "expected,unexpected,later_unexpected\r\n",
           out);
     for (uint32_t i = 0; i < log->rows.count; i++)
         write_row(log, &log->rows.items[i], out);

@@ -1,4 +1,4 @@
-/* The prediction log: for each branch that ran, what the compiler was told and what happened.
+/* The prediction log: for each site that ran, what the compiler was told and what happened.
  * docs/log.md defines its columns. Columns that follow from others are not kept in memory. */
 #ifndef TVM_PROFILER_LOG_H
 #define TVM_PROFILER_LOG_H
@@ -10,21 +10,28 @@
 /* In Log.run, this comes last, before the hash of the script's input. */
 #define LOG_INPUT_KEY "input="
 
-typedef enum BranchKind { BRANCH_IF, BRANCH_LOOP, BRANCH_LOGIC, BRANCH_KIND_COUNT } BranchKind;
+/* The first three are branches. */
+typedef enum RowKind { ROW_IF, ROW_LOOP, ROW_LOGIC, ROW_TYPE, ROW_CALL, ROW_KIND_COUNT } RowKind;
 
-extern const char *const branch_kind_names[BRANCH_KIND_COUNT];
+extern const char *const row_kind_names[ROW_KIND_COUNT];
 
 typedef struct Outcomes {
     uint64_t executions;
-    uint64_t held; /* how often the condition held, or the loop went on */
+    uint64_t held;   /* how often the row's outcome happened */
+    uint64_t missed; /* types and calls: how often the expected one did not */
 } Outcomes;
 
 typedef struct LogRow {
     const char *file, *function, *site;
     uint32_t line, column;
-    BranchKind kind;
+    RowKind kind;
+    /* Of types and calls, the commonest one, so that it is the same in every mode. */
+    const char *outcome;
+    const char *expected; /* types and calls: the likeliest by the profile; empty if it had none */
     bool compiled;
     double predicted;
+    double model;      /* negative unless a model predicted the branch */
+    const char *guard; /* empty unless one corrected the model */
     Outcomes whole;
     Outcomes later; /* since `predicted` was fixed: none unless it was compiled */
 } LogRow;
@@ -66,10 +73,19 @@ static inline double outcomes_share(Outcomes outcomes) {
 /* How many executions the prediction is off by. */
 double outcomes_impact(Outcomes outcomes, double predicted);
 
-/* Executions against the likelier predicted side; half of all if neither is likelier. */
+/* Executions of a branch against the likelier predicted side; half of all if neither is likelier.
+ */
 double outcomes_misses(Outcomes outcomes, double predicted);
 
-/* The fewest misses that any prediction could have. */
-double outcomes_perfect_misses(Outcomes outcomes);
+static inline bool row_is_branch(const LogRow *row) {
+    return row->kind < ROW_TYPE;
+}
+
+/* Of the row's `whole` or `later`: the misses of its prediction, and of the perfect one. */
+double row_misses(const LogRow *row, Outcomes outcomes);
+double row_perfect_misses(const LogRow *row, Outcomes outcomes);
+
+/* Their difference, over the whole run. */
+double row_excess_misses(const LogRow *row);
 
 #endif

@@ -11,7 +11,8 @@
 #include <string.h>
 #include <strings.h>
 
-/* The columns that do not follow from others. */
+/* The columns that do not follow from others. Those from OUTCOME on may be absent, unless a row of
+ * types or calls needs them. */
 #define COLUMNS(X)                                                                                 \
     X(FILE, "file")                                                                                \
     X(LINE, "line")                                                                                \
@@ -26,7 +27,13 @@
     X(LATER_EXECUTIONS, "later_executions")                                                        \
     X(LATER_ACTUAL, "later_actual")                                                                \
     X(MODE, "mode")                                                                                \
-    X(RUN, "run")
+    X(RUN, "run")                                                                                  \
+    X(OUTCOME, "outcome")                                                                          \
+    X(MODEL, "model")                                                                              \
+    X(GUARD, "guard")                                                                              \
+    X(EXPECTED, "expected")                                                                        \
+    X(UNEXPECTED, "unexpected")                                                                    \
+    X(LATER_UNEXPECTED, "later_unexpected")
 
 typedef enum Column {
 #define X(name, text) COLUMN_##name,
@@ -34,6 +41,12 @@ typedef enum Column {
 #undef X
         COLUMN_COUNT
 } Column;
+
+enum { REQUIRED_COLUMN_COUNT = COLUMN_OUTCOME };
+
+#define ABSENT UINT32_MAX
+
+static const double EXECUTION_LIMIT = 0x1p62;
 
 static const char *const column_names[COLUMN_COUNT] = {
 #define X(name, text) text,
@@ -64,7 +77,8 @@ PRINTF_LIKE(2) static void fail(Reader *reader, const char *format, ...) {
 }
 
 static const char *field(const Reader *reader, Column column) {
-    return reader->fields.items[reader->positions[column]];
+    uint32_t position = reader->positions[column];
+    return position < reader->fields.count ? reader->fields.items[position] : "";
 }
 
 static void reject_field(Reader *reader, Column column, const char *expected) {
@@ -114,9 +128,10 @@ static uint64_t read_count(Reader *reader, Column column, double limit) {
 }
 
 static Outcomes read_outcomes(Reader *reader, Column count_column, Column share_column) {
-    uint64_t executions = read_count(reader, count_column, 0x1p63);
+    uint64_t executions = read_count(reader, count_column, EXECUTION_LIMIT);
     double share = executions > 0 ? read_share(reader, share_column) : 0;
-    return (Outcomes){executions, (uint64_t)round(share * (double)executions)};
+    return (Outcomes){.executions = executions,
+                      .held = (uint64_t)round(share * (double)executions)};
 }
 
 static const char *read_text(Reader *reader, Column column) {
@@ -126,12 +141,21 @@ static const char *read_text(Reader *reader, Column column) {
     return log_keep_text(reader->log, text, strlen(text));
 }
 
-static BranchKind read_kind(Reader *reader) {
-    for (int kind = 0; kind < BRANCH_KIND_COUNT; kind++)
-        if (strcasecmp(field(reader, COLUMN_KIND), branch_kind_names[kind]) == 0)
-            return (BranchKind)kind;
-    reject_field(reader, COLUMN_KIND, "if, loop or logic");
-    return BRANCH_IF;
+static RowKind read_kind(Reader *reader) {
+    for (int kind = 0; kind < ROW_KIND_COUNT; kind++)
+        if (strcasecmp(field(reader, COLUMN_KIND), row_kind_names[kind]) == 0)
+            return (RowKind)kind;
+    reject_field(reader, COLUMN_KIND, "if, loop, logic, type or call");
+    return ROW_IF;
+}
+
+static uint64_t read_unexpected(Reader *reader, Column column, uint64_t executions) {
+    if (reader->positions[column] == ABSENT)
+        fail(reader, "the column '%s' is missing", column_names[column]);
+    uint64_t count = read_count(reader, column, EXECUTION_LIMIT);
+    if (count > executions)
+        reject_field(reader, column, "at most the executions");
+    return count;
 }
 
 static void read_run(Reader *reader) {
@@ -147,7 +171,7 @@ static void read_run(Reader *reader) {
 }
 
 static void read_row(Reader *reader) {
-    for (int column = 0; column < COLUMN_COUNT; column++) {
+    for (int column = 0; column < REQUIRED_COLUMN_COUNT; column++) {
         if (reader->positions[column] >= reader->fields.count) {
             fail(reader, "row %u has %u fields, but the header has %u", reader->row_number,
                  reader->fields.count, reader->header_width);
@@ -167,6 +191,14 @@ static void read_row(Reader *reader) {
     row.whole = read_outcomes(reader, COLUMN_EXECUTIONS, COLUMN_ACTUAL);
     row.compiled = read_share(reader, COLUMN_COMPILED) != 0;
     row.later = read_outcomes(reader, COLUMN_LATER_EXECUTIONS, COLUMN_LATER_ACTUAL);
+    row.outcome = read_text(reader, COLUMN_OUTCOME);
+    row.model = field(reader, COLUMN_MODEL)[0] ? read_share(reader, COLUMN_MODEL) : -1;
+    row.guard = read_text(reader, COLUMN_GUARD);
+    row.expected = read_text(reader, COLUMN_EXPECTED);
+    if (!row_is_branch(&row)) {
+        row.whole.missed = read_unexpected(reader, COLUMN_UNEXPECTED, row.whole.executions);
+        row.later.missed = read_unexpected(reader, COLUMN_LATER_UNEXPECTED, row.later.executions);
+    }
     read_run(reader);
     VECTOR_PUSH(reader->log->rows, row);
 }
@@ -179,10 +211,10 @@ static void try_as_header(Reader *reader) {
         while (position < reader->fields.count &&
                strcasecmp(reader->fields.items[position], column_names[column]) != 0)
             position++;
-        reader->positions[column] = position;
+        reader->positions[column] = position < reader->fields.count ? position : ABSENT;
         if (position < reader->fields.count)
             found++;
-        else if (!missing)
+        else if (!missing && column < REQUIRED_COLUMN_COUNT)
             missing = column_names[column];
     }
     reader->has_header = !missing;
@@ -246,7 +278,7 @@ static void read_rows(Reader *reader, const char *text, size_t length) {
         parse(reader, text + skipped, length - skipped, *separator);
     if (reader->has_header)
         return;
-    if (reader->most_columns > COLUMN_COUNT / 2)
+    if (reader->most_columns > REQUIRED_COLUMN_COUNT / 2)
         fail(reader, "the column '%s' is missing", reader->missing_column);
     else
         fail(reader, "not a prediction log: no row names its columns (write one with --log)");

@@ -1,16 +1,18 @@
 /* From audit counts and the compiler's profiles to the rows of a log: see recorder.h. */
 #include "profiler/recorder.h"
 
+#include "profiler/outcomes.h"
+
 #include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A branch as it stood when it first became native code. */
+/* A site as it stood when it first became native code. */
 typedef struct Snapshot {
     bool taken;
-    double jump_probability;
-    BranchCounts counts;
+    SiteProfile told;
+    Tally before;
 } Snapshot;
 
 typedef struct CompiledFunction {
@@ -27,13 +29,20 @@ Recorder *recorder_new(void) {
     return memory_zeroed(1, sizeof(Recorder));
 }
 
+static void free_compiled(void *item) {
+    CompiledFunction *function = item;
+    for (uint32_t site = 0; site < function->prototype->site_count; site++)
+        tally_free(&function->snapshots[site].before);
+    free(function);
+}
+
 void recorder_free(Recorder *recorder) {
     if (!recorder)
         return;
+    tdestroy(recorder->compiled, free_compiled);
     for (uint32_t i = 0; i < recorder->functions.count; i++)
         prototype_release(recorder->functions.items[i]);
     free(recorder->functions.items);
-    tdestroy(recorder->compiled, free);
     free(recorder);
 }
 
@@ -71,8 +80,9 @@ static CompiledFunction *find_compiled(const Recorder *recorder, const Prototype
     return found ? *found : NULL;
 }
 
-static bool is_branch(const Prototype *prototype, uint32_t pc) {
-    return opcode_info[prototype->code[pc].opcode].site == SITE_BRANCH;
+static bool has_row(Instruction instruction) {
+    return opcode_info[instruction.opcode].site == SITE_BRANCH ||
+           audit_counts_outcomes(instruction.opcode);
 }
 
 void recorder_note_compiled(Recorder *recorder, const Profile *profile, uint32_t first_pc,
@@ -86,117 +96,210 @@ void recorder_note_compiled(Recorder *recorder, const Profile *profile, uint32_t
     }
     for (uint32_t pc = first_pc; pc < end_pc; pc++) {
         uint32_t site = prototype->site_of[pc];
-        if (!is_branch(prototype, pc) || function->snapshots[site].taken)
+        if (!has_row(prototype->code[pc]) || function->snapshots[site].taken)
             continue;
-        function->snapshots[site] = (Snapshot){
-            .taken = true,
-            .jump_probability = profile->sites[site].jump_probability,
-            .counts = prototype->audit ? prototype->audit[site] : (BranchCounts){{0, 0}},
-        };
+        function->snapshots[site] = (Snapshot){.taken = true, .told = profile->sites[site]};
+        tally_add_site(&function->snapshots[site].before, prototype, pc);
     }
 }
 
-static Outcomes outcomes_of(Instruction branch, BranchCounts counts) {
-    int holding_side = branch.flags & FLAG_HOLDS_ON_JUMP ? BRANCH_JUMPED : BRANCH_FELL;
-    return (Outcomes){.executions = counts.sides[BRANCH_FELL] + counts.sides[BRANCH_JUMPED],
-                      .held = counts.sides[holding_side]};
+/* One of the times that a function was loaded. */
+typedef struct Copy {
+    Prototype *prototype;
+    uint64_t target;
+    uint32_t order;
+    const CompiledFunction *compiled; /* NULL if none of it ever was */
+    Profile *now;                     /* NULL if it never ran */
+} Copy;
+
+typedef struct Filling {
+    Log *log;
+    Copy *all; /* by target, which brings the copies of a function together */
+    uint32_t count;
+    Copy *first, *end; /* those of the function at hand */
+    LogRow names;      /* what its rows share */
+} Filling;
+
+static int compare_targets(const void *a, const void *b) {
+    uint64_t first = ((const Copy *)a)->target;
+    uint64_t second = ((const Copy *)b)->target;
+    return (first > second) - (first < second);
 }
 
-static BranchKind kind_of(Instruction branch) {
-    if (branch.flags & FLAG_LOGIC)
-        return BRANCH_LOGIC;
-    return branch.flags & FLAG_LOOP ? BRANCH_LOOP : BRANCH_IF;
+static int compare_copies(const void *a, const void *b) {
+    int by_target = compare_targets(a, b);
+    return by_target ? by_target : (int)(((const Copy *)a)->order - ((const Copy *)b)->order);
+}
+
+static const char *keep(Log *log, const char *text) {
+    return log_keep_text(log, text, strlen(text));
+}
+
+static const char *name_outcome(const Filling *filling, Opcode opcode, Observation outcome) {
+    if (!outcome)
+        return "";
+    if (audit_counts_types(opcode)) {
+        char name[OUTCOME_NAME_SIZE];
+        outcome_name_types(outcome, name);
+        return keep(filling->log, name);
+    }
+    if (outcome < TARGET_FIRST_ROUTINE)
+        return outcome_name_native(outcome);
+    const Copy *callee = bsearch(&(Copy){.target = outcome}, filling->all, filling->count,
+                                 sizeof(Copy), compare_targets);
+    return callee ? keep(filling->log, callee->prototype->name) : "a function never loaded";
+}
+
+static RowKind kind_of(Instruction instruction) {
+    if (audit_counts_outcomes(instruction.opcode))
+        return audit_counts_types(instruction.opcode) ? ROW_TYPE : ROW_CALL;
+    if (instruction.flags & FLAG_LOGIC)
+        return ROW_LOGIC;
+    return instruction.flags & FLAG_LOOP ? ROW_LOOP : ROW_IF;
+}
+
+static const Snapshot *snapshot_of(const Copy *copy, uint32_t pc) {
+    const Snapshot *snapshot =
+        copy->compiled ? &copy->compiled->snapshots[copy->prototype->site_of[pc]] : NULL;
+    return snapshot && snapshot->taken ? snapshot : NULL;
+}
+
+static Outcomes outcomes_of(const Tally *tally, Observation outcome, Observation expected) {
+    return (Outcomes){tally->executions, tally_count(tally, outcome),
+                      tally->executions - tally_count(tally, expected)};
+}
+
+static void add_outcomes(Outcomes *sum, Outcomes more, Outcomes less) {
+    sum->executions += more.executions - less.executions;
+    sum->held += more.held - less.held;
+    sum->missed += more.missed - less.missed;
+}
+
+/* A row in the making. Each copy had a prediction of its own. The row gets the mean of those that
+ * reached the compiler, or of all if none did, weighted by executions. */
+typedef struct Draft {
+    LogRow row;
+    uint32_t pc;
+    Observation outcome, expected;
+    double weight;
+} Draft;
+
+static double of_side(double jump_probability, Observation side) {
+    return side == BRANCH_JUMPED ? jump_probability : 1 - jump_probability;
+}
+
+static void add_prediction(Draft *draft, const SiteProfile *told, Opcode opcode, double weight) {
+    LogRow *row = &draft->row;
+    double predicted = row_is_branch(row) ? of_side(told->jump_probability, draft->outcome)
+                                          : outcome_predicted_share(told, opcode, draft->outcome);
+    if (draft->weight == 0) {
+        row->predicted = predicted;
+        if (row_is_branch(row) && told->model_probability >= 0)
+            row->model = of_side(told->model_probability, draft->outcome);
+        row->guard = told->guard ? told->guard : "";
+    }
+    if (!draft->expected)
+        draft->expected = outcome_expected(told, opcode);
+    draft->weight += weight;
+    row->predicted += (predicted - row->predicted) * weight / draft->weight;
+}
+
+static void add_copy(Draft *draft, const Copy *copy) {
+    Tally tally = {0};
+    tally_add_site(&tally, copy->prototype, draft->pc);
+    if (tally.executions > 0) {
+        Opcode opcode = copy->prototype->code[draft->pc].opcode;
+        const Snapshot *snapshot = snapshot_of(copy, draft->pc);
+        const SiteProfile *told = snapshot ? &snapshot->told : profile_site(copy->now, draft->pc);
+        Observation expected = outcome_expected(told, opcode);
+        Outcomes whole = outcomes_of(&tally, draft->outcome, expected);
+        add_outcomes(&draft->row.whole, whole, (Outcomes){0});
+        if (snapshot)
+            add_outcomes(&draft->row.later, whole,
+                         outcomes_of(&snapshot->before, draft->outcome, expected));
+        if (snapshot || !draft->row.compiled)
+            add_prediction(draft, told, opcode, (double)tally.executions);
+    }
+    tally_free(&tally);
 }
 
 /* The letter keeps a spreadsheet from reading the name as a number or a time. */
 static const char *name_site(Log *log, const Prototype *prototype, uint32_t pc) {
     char name[32];
-    int length = snprintf(name, sizeof name, "s%016" PRIx64 ":%" PRIu32, prototype->identity, pc);
-    return log_keep_text(log, name, (size_t)length);
+    snprintf(name, sizeof name, "s%016" PRIx64 ":%" PRIu32, prototype->identity, pc);
+    return keep(log, name);
 }
 
-/* `row` has the names that all of the function's rows share. */
-static void add_row(Log *log, LogRow row, const Profile *now, const Snapshot *snapshot,
-                    uint32_t pc) {
-    const Prototype *prototype = now->prototype;
-    Instruction branch = prototype->code[pc];
-    row.whole = outcomes_of(branch, prototype->audit[prototype->site_of[pc]]);
-    if (row.whole.executions == 0)
-        return;
-    row.site = name_site(log, prototype, pc);
-    row.line = prototype->positions[pc].line;
-    row.column = prototype->positions[pc].column;
-    row.kind = kind_of(branch);
-    double jump = profile_site(now, pc)->jump_probability;
-    if (snapshot && snapshot->taken) {
-        Outcomes before = outcomes_of(branch, snapshot->counts);
-        row.compiled = true;
-        row.later =
-            (Outcomes){row.whole.executions - before.executions, row.whole.held - before.held};
-        jump = snapshot->jump_probability;
+static void add_row(const Filling *filling, uint32_t pc) {
+    const Prototype *prototype = filling->first->prototype;
+    Instruction instruction = prototype->code[pc];
+    Draft draft = {.row = filling->names, .pc = pc};
+    LogRow *row = &draft.row;
+    row->kind = kind_of(instruction);
+
+    Tally all = {0};
+    for (const Copy *copy = filling->first; copy < filling->end; copy++) {
+        uint64_t before = all.executions;
+        tally_add_site(&all, copy->prototype, pc);
+        row->compiled |= all.executions > before && snapshot_of(copy, pc);
     }
-    row.predicted = branch.flags & FLAG_HOLDS_ON_JUMP ? jump : 1 - jump;
-    VECTOR_PUSH(log->rows, row);
+    Observation holding = instruction.flags & FLAG_HOLDS_ON_JUMP ? BRANCH_JUMPED : BRANCH_FELL;
+    draft.outcome = row_is_branch(row) ? holding : tally_commonest(&all);
+    tally_free(&all);
+    if (all.executions == 0)
+        return;
+
+    for (const Copy *copy = filling->first; copy < filling->end; copy++)
+        if (copy->now)
+            add_copy(&draft, copy);
+    row->site = name_site(filling->log, prototype, pc);
+    row->line = prototype->positions[pc].line;
+    row->column = prototype->positions[pc].column;
+    if (row_is_branch(row)) {
+        row->outcome = row->kind == ROW_LOOP ? "continue" : "true";
+    } else {
+        row->outcome = name_outcome(filling, instruction.opcode, draft.outcome);
+        row->expected = name_outcome(filling, instruction.opcode, draft.expected);
+    }
+    VECTOR_PUSH(filling->log->rows, *row);
 }
 
-static void add_function(const Recorder *recorder, Prototype *prototype, ProfileSource *source,
-                         Log *log) {
+static void add_function(Filling *filling, ProfileSource *source) {
+    const Prototype *prototype = filling->first->prototype;
     const char *file =
         prototype->source[0] == '@' ? prototype->source + 1 : prototype->short_source;
-    LogRow names = {.file = log_keep_text(log, file, strlen(file)),
-                    .function = log_keep_text(log, prototype->name, strlen(prototype->name))};
-    const CompiledFunction *compiled = find_compiled(recorder, prototype);
-    Profile *now = source(prototype);
+    filling->names = (LogRow){.file = keep(filling->log, file),
+                              .function = keep(filling->log, prototype->name),
+                              .expected = "",
+                              .model = -1};
+    for (Copy *copy = filling->first; copy < filling->end; copy++)
+        copy->now = AUDIT_FOLLOW(copy->prototype->audits) ? source(copy->prototype) : NULL;
     for (uint32_t pc = 0; pc < prototype->length; pc++)
-        if (is_branch(prototype, pc))
-            add_row(log, names, now, compiled ? &compiled->snapshots[prototype->site_of[pc]] : NULL,
-                    pc);
-    profile_free(now);
-}
-
-static void add_outcomes(Outcomes *sum, Outcomes more) {
-    sum->executions += more.executions;
-    sum->held += more.held;
-}
-
-/* Each copy had a prediction of its own. The row gets the mean of those that reached the compiler,
- * or of all if none did, weighted by executions. */
-static LogRow sum_copies(const LogRow *copies, uint32_t count) {
-    LogRow sum = copies[0];
-    for (uint32_t i = 1; i < count; i++) {
-        sum.compiled |= copies[i].compiled;
-        add_outcomes(&sum.whole, copies[i].whole);
-        add_outcomes(&sum.later, copies[i].later);
-    }
-    double weight = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (copies[i].compiled != sum.compiled)
-            continue;
-        double executions = (double)copies[i].whole.executions;
-        if (weight == 0)
-            sum.predicted = copies[i].predicted;
-        weight += executions;
-        sum.predicted += (copies[i].predicted - sum.predicted) * executions / weight;
-    }
-    return sum;
-}
-
-static void merge_copies(Log *log) {
-    log_sort_by_site(log);
-    LogRow *rows = log->rows.items;
-    uint32_t kept = 0;
-    for (uint32_t first = 0, end = 0; first < log->rows.count; first = end) {
-        while (end < log->rows.count && strcmp(rows[end].site, rows[first].site) == 0)
-            end++;
-        rows[kept++] = sum_copies(&rows[first], end - first);
-    }
-    log->rows.count = kept;
+        if (has_row(prototype->code[pc]))
+            add_row(filling, pc);
+    for (Copy *copy = filling->first; copy < filling->end; copy++)
+        profile_free(copy->now);
 }
 
 void recorder_fill_log(const Recorder *recorder, ProfileSource *source, Log *log) {
-    for (uint32_t i = 0; i < recorder->functions.count; i++)
-        if (recorder->functions.items[i]->audit)
-            add_function(recorder, recorder->functions.items[i], source, log);
-    merge_copies(log);
+    uint32_t count = recorder->functions.count;
+    Filling filling = {.log = log, .all = memory_zeroed(count, sizeof(Copy)), .count = count};
+    for (uint32_t i = 0; i < count; i++) {
+        Prototype *prototype = recorder->functions.items[i];
+        filling.all[i] =
+            (Copy){.prototype = prototype,
+                   .target = observed_target(prototype->identity | TARGET_FIRST_ROUTINE),
+                   .order = i,
+                   .compiled = find_compiled(recorder, prototype)};
+    }
+    qsort(filling.all, count, sizeof(Copy), compare_copies);
+    for (filling.end = filling.all; filling.end < filling.all + count;) {
+        filling.first = filling.end;
+        while (filling.end < filling.all + count &&
+               filling.end->prototype->identity == filling.first->prototype->identity)
+            filling.end++;
+        add_function(&filling, source);
+    }
+    free(filling.all);
     log_sort_by_impact(log);
 }

@@ -1,5 +1,5 @@
 /* Follows a run so that its log can be made at the end. It keeps every chunk alive, and with it the
- * counters, and notes what the compiler was first told about each branch. */
+ * counters, and notes what the compiler was first told about each site. */
 #ifndef TVM_PROFILER_RECORDER_H
 #define TVM_PROFILER_RECORDER_H
 
@@ -17,7 +17,7 @@ void recorder_add_chunk(Recorder *recorder, Prototype *main);
 void recorder_note_compiled(Recorder *recorder, const Profile *profile, uint32_t first_pc,
                             uint32_t end_pc);
 
-/* Adds a row for each branch that ran, by falling impact. `source` says what the compiler would be
+/* Adds a row for each site that ran, by falling impact. `source` says what the compiler would be
  * told now about those that it never saw. Copies of a function that was loaded again are summed. */
 void recorder_fill_log(const Recorder *recorder, ProfileSource *source, Log *log);
 

@@ -1,48 +1,55 @@
-/* Scores, and the table that shows them. */
+/* Sums over a log's rows: see score.h. */
 #include "profiler/score.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+static void add_choice(ChoiceScore *score, const LogRow *row, Outcomes outcomes) {
+    score->sites++;
+    score->executions += outcomes.executions;
+    score->right += outcomes.executions - outcomes.missed;
+    score->unpredicted += row->expected[0] ? 0 : outcomes.missed;
+    score->perfect += outcomes.executions - (uint64_t)row_perfect_misses(row, outcomes);
+}
+
 void score_add(Score *score, const LogRow *row) {
     Outcomes outcomes = row->compiled ? row->later : row->whole;
+    if (!row_is_branch(row)) {
+        add_choice(row->kind == ROW_TYPE ? &score->types : &score->calls, row, outcomes);
+        return;
+    }
     double executions = (double)outcomes.executions;
     double held = (double)outcomes.held;
     double expected = row->predicted * executions;
     score->sites++;
     score->executions += outcomes.executions;
-    score->misses += outcomes_misses(outcomes, row->predicted);
-    score->perfect_misses += outcomes_perfect_misses(outcomes);
+    score->misses += row_misses(row, outcomes);
+    score->perfect_misses += row_perfect_misses(row, outcomes);
     score->error += outcomes_impact(outcomes, row->predicted);
     score->overlap += fmin(expected, held) + fmin(executions - expected, executions - held);
 }
 
-void score_print_heading(const char *title, int width, FILE *out) {
-    fprintf(out, "%-*s %6s %13s %10s %8s %15s %8s\n", width, title, "sites", "executions",
-            "miss rate", "perfect", "weighted error", "overlap");
+static GuardScore *find_guard(GuardScores *guards, const char *name) {
+    for (uint32_t i = 0; i < guards->count; i++)
+        if (strcmp(guards->items[i].name, name) == 0)
+            return &guards->items[i];
+    VECTOR_PUSH(*guards, (GuardScore){.name = name});
+    return &guards->items[guards->count - 1];
 }
 
-void score_print_row(const Score *score, const char *label, int width, FILE *out) {
-    fprintf(out, "%-*s %6" PRIu32 " %13" PRIu64, width, label, score->sites, score->executions);
-    if (score->executions == 0) {
-        fprintf(out, " %10s %8s %15s %8s\n", "-", "-", "-", "-");
-        return;
+GuardScores score_guards(const Log *log) {
+    GuardScores guards = {0};
+    for (uint32_t i = 0; i < log->rows.count; i++) {
+        const LogRow *row = &log->rows.items[i];
+        if (!row->guard[0] || row->model < 0)
+            continue;
+        GuardScore *guard = find_guard(&guards, row->guard);
+        guard->sites++;
+        guard->executions += row->whole.executions;
+        guard->misses_saved +=
+            outcomes_misses(row->whole, row->model) - outcomes_misses(row->whole, row->predicted);
+        guard->error_saved +=
+            outcomes_impact(row->whole, row->model) - outcomes_impact(row->whole, row->predicted);
     }
-    double percent = 100 / (double)score->executions;
-    fprintf(out, " %9.2f%% %7.2f%% %14.2f%% %7.2f%%\n", score->misses * percent,
-            score->perfect_misses * percent, score->error * percent, score->overlap * percent);
-}
-
-void score_print_summary(const Log *log, const char *path, FILE *out) {
-    static const char longest_label[] = "never compiled";
-    Score compiled = {0};
-    Score uncompiled = {0};
-    for (uint32_t i = 0; i < log->rows.count; i++)
-        score_add(log->rows.items[i].compiled ? &compiled : &uncompiled, &log->rows.items[i]);
-    int width = (int)strlen(longest_label);
-    fprintf(out, "tvm: wrote %s (profile: %s)\n", path, log->mode);
-    score_print_heading("branches", width, out);
-    score_print_row(&compiled, "once compiled", width, out);
-    score_print_row(&uncompiled, longest_label, width, out);
+    return guards;
 }

@@ -93,7 +93,8 @@ struct Vm {
 
     /* Tiers. */
     Counting counting;    /* what tier 1 does */
-    bool audits_branches; /* exact counts for the log, in every tier */
+    bool audits_branches; /* exact counts in every tier: see audit.h */
+    bool audits_outcomes; /* those of types and callees too */
     bool shares_counters; /* with other threads: see counter.h */
     bool inspects_locals; /* some code mentions debug.getlocal or debug.setlocal */
     struct Sampler {
@@ -103,6 +104,7 @@ struct Vm {
     } sampler;
     uint64_t samples;          /* updates of decimated counters */
     int64_t guards_to_failure; /* compiled code counts it down, unless it starts at zero */
+    const struct AuditSite *audited_already;
     VmCallbacks callbacks;
     void *compiler; /* the callbacks' own state */
     void *host;

@@ -92,6 +92,7 @@ typedef struct Frame {
     double scale;     /* from its profile's frequencies to the unit's */
     uint64_t key;     /* names this copy of the function in every attempt */
     uint32_t pc;
+    const Instruction *audited; /* the one being built, once the audit has counted it */
 
     Join **joins;        /* by pc */
     uint32_t *loop_ends; /* by pc; zero unless it is a header */
@@ -343,6 +344,12 @@ void build_branch(Builder *builder, Node *jumps, void (*on_jump)(Builder *, Node
 double jump_probability(const Frame *frame, uint32_t pc);
 const Profile *profile_of(Builder *builder, Prototype *prototype);
 Node *constant_node(Builder *builder, uint32_t index);
+
+/* audit.c: each does nothing unless the state keeps that count. */
+
+void audit_side(Builder *builder, bool jumped);
+/* Before the current instruction. */
+void audit_instruction(Builder *builder);
 
 /* loops.c */
 

@@ -74,20 +74,6 @@ void build_jump(Builder *builder, uint32_t target) {
     }
 }
 
-/* The log's exact counts. */
-static void count_side(Builder *builder, bool jumped) {
-    const Frame *frame = builder->frame;
-    if (!builder->vm->audits_branches)
-        return;
-    Node *counts = ask(builder, ASK_BRANCH_COUNTS, link_node(builder, frame->link),
-                       frame->prototype->site_of[frame->pc]);
-    Place place = MEMBER(counts, BranchCounts, sides[0], REGION_UNTRACKED);
-    place.offset += jumped * place.width;
-    store(builder, place,
-          machine(builder, LOW_ADD, load_word(builder, place, NULL), word(builder, 1)));
-    builder->path.checkpoint = NULL;
-}
-
 static bool may_leave_out_unseen(const Builder *builder) {
     return current_site(builder)->evidence == EVIDENCE_OBSERVED &&
            !builder->request->keeps_unseen_code && current_history(builder).failures == 0;
@@ -131,14 +117,14 @@ void build_branch(Builder *builder, Node *jumps, void (*on_jump)(Builder *, Node
     branch_unless(builder, jumps, jump_probability(frame, frame->pc), &fell);
     if (is_reachable(builder)) {
         builder->path.top = frame->base + frame->prototype->depths[target];
-        count_side(builder, true);
+        audit_side(builder, true);
         if (on_jump)
             on_jump(builder, context);
         build_jump(builder, target);
     }
     if (join_enter(builder, &fell)) {
         builder->path.top = frame->base + frame->prototype->depths[frame->pc + 1];
-        count_side(builder, false);
+        audit_side(builder, false);
     }
 }
 
@@ -164,6 +150,7 @@ static void build_stack_operation(Builder *builder, Instruction instruction) {
 
 static void build_instruction(Builder *builder, Instruction instruction) {
     Opcode opcode = instruction.opcode;
+    audit_instruction(builder);
     switch (opcode) {
     case OP_NIL ... OP_SET_LOCAL:
     case OP_LINK: build_stack_operation(builder, instruction); break;
@@ -201,6 +188,7 @@ static void build_instruction(Builder *builder, Instruction instruction) {
     case OP_RETURN: build_return(builder); break;
     case OPCODE_COUNT: break;
     }
+    builder->frame->audited = NULL;
 }
 
 static void move_to_position(Builder *builder, uint32_t caller) {

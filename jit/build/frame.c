@@ -133,6 +133,7 @@ State *capture_state(Builder *builder, const Frame *frame, uint32_t pc) {
     state->slots = (Slot *)memcpy(state + 1, path->slots - FRAME_HEADER, bytes) + FRAME_HEADER;
     state->top = path->top;
     state->open = path->open;
+    state->is_audited = frame->audited == &frame->prototype->code[pc];
     return state;
 }
 

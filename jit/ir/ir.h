@@ -89,6 +89,7 @@ typedef struct State {
     int top;
     int callee_base;
     bool is_tail_call;
+    bool is_audited; /* the audit has counted that instruction already */
     int open; /* how many of the slots are open values; or they lie above, and the VM has their
                  count */
 } State;

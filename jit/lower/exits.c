@@ -68,8 +68,8 @@ Label lower_exit(Lowering *lowering, const Exit *exit) {
         if (value && !state->slots[slot].in_frame && !node_as_source(value, &source))
             step = find_step(lowering, step, slot, value);
     }
-    VECTOR_PUSH(lowering->unit->exits,
-                (UnitExit){make_map(lowering, state, true), state->open, exit->cause});
+    VECTOR_PUSH(lowering->unit->exits, (UnitExit){make_map(lowering, state, true), state->open,
+                                                  exit->cause, state->is_audited});
     ExitStub stub = {low_new_label(lowering), lowering->exit_steps.items[step].label};
     VECTOR_PUSH(lowering->exit_stubs, stub);
     return stub.label;

@@ -3,6 +3,7 @@
  * link. */
 #include "jit/compiler.h"
 #include "vm/interpreter/interpreter.h"
+#include "vm/runtime/audit.h"
 
 #include <stdlib.h>
 
@@ -59,6 +60,9 @@ static __attribute__((noinline)) void rebuild_frames(Vm *vm, Value *base, Bindin
         vm->result_count = exit->open;
     const InlineFrame *innermost = &exit->map.frames[exit->map.frame_count - 1];
     interpreter_stand_at(vm, base + innermost->base, innermost->pc);
+    if (exit->is_audited)
+        vm->audited_already =
+            &frame_routine(vm->execution.base)->details->audit->sites[innermost->pc];
     if (exit->cause.kind != EXIT_ROUTINE && !is_forced)
         policy_note_failure(vm, binding, number);
 }

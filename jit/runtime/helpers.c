@@ -6,6 +6,7 @@
 #include "vm/object/class.h"
 #include "vm/object/fields.h"
 #include "vm/runtime/access.h"
+#include "vm/runtime/audit.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/loops.h"
 #include "vm/runtime/number.h"

@@ -43,29 +43,42 @@ static Log run_known_branches(const char *profile, const char *tiers, const char
     return read_log("log.csv");
 }
 
-static const LogRow *row_at(const Log *log, uint32_t line) {
-    for (uint32_t i = 0; i < log->rows.count; i++)
-        if (log->rows.items[i].line == line)
-            return &log->rows.items[i];
+static const LogRow *row_of_kind(const Log *log, uint32_t line, RowKind lowest, RowKind highest) {
+    for (uint32_t i = 0; i < log->rows.count; i++) {
+        const LogRow *row = &log->rows.items[i];
+        if (row->line == line && row->kind >= lowest && row->kind <= highest)
+            return row;
+    }
     cr_assert_fail("no row for line %u", line);
     return NULL;
 }
 
-static void expect_row(const Log *log, uint32_t line, BranchKind kind, uint64_t executions,
+static const LogRow *row_at(const Log *log, uint32_t line) {
+    return row_of_kind(log, line, ROW_IF, ROW_LOGIC);
+}
+
+static unsigned count_branches(const Log *log) {
+    unsigned count = 0;
+    for (uint32_t i = 0; i < log->rows.count; i++)
+        count += row_is_branch(&log->rows.items[i]);
+    return count;
+}
+
+static void expect_row(const Log *log, uint32_t line, RowKind kind, uint64_t executions,
                        uint64_t held) {
     const LogRow *row = row_at(log, line);
     cr_expect(row->kind == kind && row->whole.executions == executions && row->whole.held == held,
-              "%s, line %u: %s held %lu of %lu times", log->mode, line,
-              branch_kind_names[row->kind], row->whole.held, row->whole.executions);
+              "%s, line %u: %s held %lu of %lu times", log->mode, line, row_kind_names[row->kind],
+              row->whole.held, row->whole.executions);
 }
 
 static void expect_known_counts(const Log *log) {
-    cr_expect_eq(log->rows.count, 5);
-    expect_row(log, 2, BRANCH_IF, 10000, 3000);
-    expect_row(log, 5, BRANCH_LOGIC, 7000, 1500);
-    expect_row(log, 9, BRANCH_LOOP, 10100, 10000);
-    expect_row(log, 11, BRANCH_IF, 10000, 7500);
-    expect_row(log, 19, BRANCH_LOOP, 100, 99);
+    cr_expect_eq(count_branches(log), 5);
+    expect_row(log, 2, ROW_IF, 10000, 3000);
+    expect_row(log, 5, ROW_LOGIC, 7000, 1500);
+    expect_row(log, 9, ROW_LOOP, 10100, 10000);
+    expect_row(log, 11, ROW_IF, 10000, 7500);
+    expect_row(log, 19, ROW_LOOP, 100, 99);
     cr_expect_str_eq(row_at(log, 2)->function, "step");
     cr_expect_str_eq(row_at(log, 2)->file, "known.lua");
 }
@@ -113,8 +126,8 @@ Test(prediction_log, shows_what_each_mode_would_tell_the_compiler) {
 Test(prediction_log, static_predicts_the_same_on_opposite_inputs) {
     Log rarely = run_known_branches("--profile=static", "--compile-after=50", "1");
     Log mostly = run_known_branches("--profile=static", "--compile-after=50", "9");
-    expect_row(&rarely, 2, BRANCH_IF, 10000, 1000);
-    expect_row(&mostly, 2, BRANCH_IF, 10000, 9000);
+    expect_row(&rarely, 2, ROW_IF, 10000, 1000);
+    expect_row(&mostly, 2, ROW_IF, 10000, 9000);
     cr_assert_eq(rarely.rows.count, mostly.rows.count);
     for (uint32_t i = 0; i < rarely.rows.count; i++)
         cr_expect_eq(rarely.rows.items[i].predicted, mostly.rows.items[i].predicted);
@@ -122,6 +135,49 @@ Test(prediction_log, static_predicts_the_same_on_opposite_inputs) {
     cr_expect_str_neq(rarely.run, mostly.run);
     log_free(&rarely);
     log_free(&mostly);
+}
+
+/* The float and the other callee first come long after the loop is compiled. */
+static const char late_surprises[] = "local function half(x) return x / 2 end\n"
+                                     "local function same(x) return x end\n"
+                                     "local function apply(f, x)\n"
+                                     "    return (f(x))\n" /* 4 */
+                                     "end\n"
+                                     "for i = 1, 1000 do\n"
+                                     "    local x = apply(i <= 700 and same or half, i)\n"
+                                     "    x = -x\n" /* 8 */
+                                     "end\n";
+
+Test(prediction_log, counts_types_and_callees_exactly_across_deoptimization) {
+    static const char *const tiers[] = {"--max-tier=0", "--compile-after=50"};
+    scratch_write("late.lua", late_surprises);
+    for (size_t mode = 0; mode < COUNT_OF(profile_options); mode++) {
+        for (size_t tier = 0; tier < COUNT_OF(tiers); tier++) {
+            RUN_TVM(profile_options[mode], tiers[tier], "--fail-guard=7", "--log=log.csv",
+                    "late.lua");
+            Log log = read_log("log.csv");
+            const LogRow *call = row_of_kind(&log, 4, ROW_CALL, ROW_CALL);
+            const LogRow *type = row_of_kind(&log, 8, ROW_TYPE, ROW_TYPE);
+            cr_expect_str_eq(call->outcome, "same");
+            cr_expect_str_eq(type->outcome, "integer");
+            cr_expect(call->whole.executions == 1000 && call->whole.held == 700, "%s", log.mode);
+            cr_expect(type->whole.executions == 1000 && type->whole.held == 700, "%s", log.mode);
+            cr_expect_eq(type->compiled, tier == 1);
+            log_free(&log);
+        }
+    }
+}
+
+Test(prediction_log, scores_the_type_that_the_compiler_was_first_told) {
+    scratch_write("late.lua", late_surprises);
+    RUN_TVM("--profile=dynamic", "--compile-after=50", "--log=log.csv", "late.lua");
+    Log log = read_log("log.csv");
+    const LogRow *type = row_of_kind(&log, 8, ROW_TYPE, ROW_TYPE);
+    cr_expect_str_eq(type->expected, "integer");
+    cr_expect(type->predicted == 1 && type->whole.missed == 300 && type->later.missed == 300);
+    cr_expect_lt(type->later.executions, 1000);
+    cr_expect_str_eq(row_of_kind(&log, 4, ROW_CALL, ROW_CALL)->expected, "same");
+    log_free(&log);
 }
 
 Test(prediction_log, repeats_with_the_same_seed) {
@@ -138,7 +194,8 @@ Test(prediction_log, has_its_columns_and_puts_the_largest_impact_first) {
     static const char start[] =
         "file,line,column,function,site,kind,outcome,executions,model,guard,predicted,actual,"
         "impact,"
-        "excess_misses,compiled,later_executions,later_actual,mode,run\r\nknown.lua,9,";
+        "excess_misses,compiled,later_executions,later_actual,mode,run,"
+        "expected,unexpected,later_unexpected\r\nknown.lua,9,";
     cr_expect_eq(strncmp(text, start, strlen(start)), 0, "%s", text);
     cr_expect(text_contains(text, ",if,true,10000,,,0.5,0.3,2000,2000,0,0,,none,input="), "%s",
               text);
@@ -152,8 +209,8 @@ Test(prediction_log, sums_a_chunk_that_was_loaded_twice_and_collected) {
                                "load(text)(true) collectgarbage() load(text)(false) load(text)(1)");
     cr_assert_eq(result.status, 0, "%s", result.err);
     Log log = read_log("log.csv");
-    cr_expect_eq(log.rows.count, 1);
-    expect_row(&log, 3, BRANCH_IF, 3, 2);
+    cr_expect_eq(count_branches(&log), 1);
+    expect_row(&log, 3, ROW_IF, 3, 2);
     log_free(&log);
 }
 
@@ -171,6 +228,20 @@ Test(prediction_log, is_summed_up_on_stderr) {
     cr_expect_str_empty(result.out);
     /* The perfect predictor misses 3000 + 1500 + 100 + 2500 + 1 of 37200. */
     cr_expect(text_contains(result.err, "37200     50.00%   19.09%"), "%s", result.err);
+}
+
+Test(score, tells_what_each_guard_won_or_lost) {
+    LogRow rows[] = {
+        {.model = 0.25, .guard = "loop", .predicted = 0.75, .whole = {100, 90}},
+        {.model = 0.25, .guard = "loop", .predicted = 0.75, .whole = {10, 0}},
+        {.model = 1, .guard = "clamp", .predicted = 0.75, .whole = {100, 100}},
+        {.model = 0.5, .guard = "", .predicted = 0.5, .whole = {100, 100}},
+    };
+    GuardScores guards = score_guards(&(Log){.rows = {rows, COUNT_OF(rows)}});
+    cr_assert_eq(guards.count, 2);
+    cr_expect(guards.items[0].sites == 2 && guards.items[0].misses_saved == 80 - 10);
+    cr_expect(guards.items[1].misses_saved == 0 && guards.items[1].error_saved == -25);
+    free(guards.items);
 }
 
 Test(score, takes_a_compiled_site_on_its_later_executions) {

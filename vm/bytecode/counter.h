@@ -48,8 +48,8 @@ static inline void *counters_make(void **field, size_t count, size_t size) {
     return found;
 }
 
-/* An array of counters in a prototype, such as `prototype->audit`: as it is, possibly NULL; or made
- * with `count` items unless it exists. */
+/* An array of counters in a prototype, such as `prototype->feedback`: as it is, possibly NULL; or
+ * made with `count` items unless it exists. */
 #define COUNTERS_IF_ANY(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 #define COUNTERS_MADE(field, count)                                                                \
     ((__typeof__(field))counters_make((void **)&(field), count, sizeof *(field)))

@@ -32,11 +32,6 @@ ALWAYS_INLINE uint64_t count_add(uint64_t count, uint64_t more) {
     return count + more < COUNT_LIMIT ? count + more : COUNT_LIMIT;
 }
 
-/* The exact counts that --log keeps in every tier. The compiler never reads them. */
-typedef struct BranchCounts {
-    uint64_t sides[2];
-} BranchCounts;
-
 /* The lock profile: how often a call had to wait on a channel, and for how long in all. Exact, in
  * every tier and mode. */
 typedef struct WaitCounts {

@@ -1,5 +1,6 @@
 /* The memory of prototypes: see chunk.h. */
 #include "vm/bytecode/chunk.h"
+#include "vm/runtime/audit.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ void chunk_release(Chunk *chunk) {
     for (uint32_t i = 0; i < chunk->prototypes.count; i++) {
         Prototype *prototype = chunk->prototypes.items[i];
         free(prototype->feedback);
-        free(prototype->audit);
+        audit_free_all(prototype);
         free(prototype->waits);
         free(prototype);
     }

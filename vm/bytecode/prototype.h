@@ -79,9 +79,9 @@ typedef struct Prototype {
     const LocalInfo *locals; /* in order of declaration */
 
     /* Made on demand and freed with the prototype: see feedback.h. */
-    struct Feedback *feedback;  /* by site */
-    struct BranchCounts *audit; /* by site */
-    struct WaitCounts *waits;   /* by pc */
+    struct Feedback *feedback; /* by site */
+    struct Audit *audits;      /* a list: see vm/runtime/audit.h */
+    struct WaitCounts *waits;  /* by pc */
 } Prototype;
 
 /* The count of references is the chunk's, and is atomic. */

@@ -55,6 +55,7 @@ typedef struct Quickened {
     uint32_t *step_of;         /* by pc: the first step that is not yet done there */
     Loop *loops;               /* by rising header */
     Constructor *constructors; /* by template */
+    struct Audit *audit;       /* NULL unless the state keeps one */
 } Quickened;
 
 /* A routine's entry while it is interpreted. */

@@ -8,6 +8,7 @@
  * Deoptimization fills in every slot, so it can enter the steps before any instruction. */
 #include "vm/interpreter/record.h"
 #include "vm/object/string.h"
+#include "vm/runtime/audit.h"
 #include "vm/runtime/loops.h"
 
 #include <stdlib.h>
@@ -465,7 +466,7 @@ static void resolve_jumps(const Routine *routine) {
 }
 
 Recording routine_recording(const Vm *vm, const Routine *routine) {
-    if (!(routine->header.flags & ROUTINE_PROFILED))
+    if (!(routine->header.flags & ROUTINE_PROFILED) && !vm->audits_outcomes)
         return vm->audits_branches ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
     if (vm->audits_branches)
         return RECORD_ALL_SLOWLY;
@@ -507,8 +508,7 @@ void routine_quicken(Vm *vm, Routine *routine) {
     resolve_jumps(routine);
     heap_note_external(vm, result->step_count * sizeof(Step));
     if (vm->audits_branches) {
-        if (!prototype->audit)
-            prototype->audit = memory_zeroed(prototype->site_count, sizeof *prototype->audit);
+        result->audit = audit_new(prototype);
         choose_handlers(vm, routine);
     }
 }

@@ -1,5 +1,7 @@
 #include "vm/interpreter/record.h"
 
+#include "vm/runtime/audit.h"
+
 /* SplitMix64. */
 static uint64_t next_random(uint64_t *state) {
     uint64_t bits = *state += 0x9E3779B97F4A7C15U;
@@ -38,7 +40,13 @@ static bool is_profiled(const Routine *routine) {
 }
 
 void record_observation(Vm *vm, const Value *base, const Step *step, Observation key) {
-    if (!is_profiled(frame_routine(base)))
+    const Routine *routine = frame_routine(base);
+    if (vm->audits_outcomes) {
+        uint32_t pc = routine_pc(routine, step);
+        audit_observation(vm, &routine->details->audit->sites[pc],
+                          routine->prototype->code[pc].opcode, key);
+    }
+    if (!is_profiled(routine))
         return;
     Feedback *feedback = step->feedback;
     for (int i = 0; i < FEEDBACK_WAYS; i++) {
@@ -58,7 +66,7 @@ void record_branch(Vm *vm, const Value *base, uint32_t pc, bool jumped) {
     const Prototype *prototype = routine->prototype;
     uint32_t site = prototype->site_of[pc];
     if (vm->audits_branches)
-        prototype->audit[site].sides[jumped]++;
+        routine->details->audit->sites[pc].sides[jumped]++;
     if (is_profiled(routine))
         count_event(vm, &prototype->feedback[site].ways[jumped].count);
 }

@@ -1,0 +1,60 @@
+/* The audit: exact counts of what ran, kept in every tier for the prediction log. The compiler
+ * never reads them.
+ *
+ * Each state counts into an Audit of its own, so threads lose nothing and need no atomic addition.
+ * A prototype owns the audits of all its routines, and outlives them. */
+#ifndef TVM_VM_RUNTIME_AUDIT_H
+#define TVM_VM_RUNTIME_AUDIT_H
+
+#include "vm/bytecode/feedback.h"
+#include "vm/vm.h"
+
+/* A site that calls more functions than this counts the others only in its total. */
+enum { AUDIT_CASE_LIMIT = 256 };
+
+typedef struct AuditCase {
+    struct AuditCase *next;
+    Observation outcome;
+    uint64_t count;
+} AuditCase;
+
+typedef struct AuditSite {
+    uint64_t sides[2]; /* of a branch; a site with outcomes has its executions in the first */
+    AuditCase *cases;
+} AuditSite;
+
+typedef struct Audit {
+    struct Audit *next;
+    AuditSite sites[]; /* by pc */
+} Audit;
+
+Audit *audit_new(Prototype *prototype);
+void audit_free_all(Prototype *prototype);
+
+/* Another thread may be adding to these lists. */
+#define AUDIT_FOLLOW(link) __atomic_load_n(&(link), __ATOMIC_ACQUIRE)
+
+/* Arithmetic and comparisons have types for outcomes, and calls have callees. */
+static inline bool audit_counts_types(Opcode opcode) {
+    return (opcode >= OP_ADD && opcode <= OP_BNOT) ||
+           (opcode >= OP_EQUAL && opcode <= OP_GREATER_EQUAL);
+}
+
+static inline bool audit_counts_outcomes(Opcode opcode) {
+    return audit_counts_types(opcode) || opcode_info[opcode].site == SITE_CALL;
+}
+
+/* The one outcome that an observation, or a profile's case, stands for. A call's is its target.
+ * Two numbers are a pair of floats if either is a float, since that decides the machine operation;
+ * any other outcome has one kind for each operand's type. */
+Observation audit_outcome(Opcode opcode, Observation key);
+
+/* For the interpreter. */
+void audit_observation(Vm *vm, AuditSite *site, Opcode opcode, Observation key);
+
+/* For compiled code, which counts before it does an instruction. If it then leaves that to the
+ * interpreter, it sets vm->audited_already. */
+void audit_operands(AuditSite *site, Value left, Value right);
+void audit_callee(AuditSite *site, Value function);
+
+#endif
