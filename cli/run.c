@@ -13,6 +13,7 @@
 #include "profiler/summary.h"
 #include "vm/gc/collector.h"
 #include "vm/library/library.h"
+#include "vm/thread/group.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -43,7 +44,10 @@ static const struct {
 
 typedef struct Run {
     Options options;
-    Recorder *recorder; /* NULL unless an output needs the counters at exit */
+    pthread_mutex_t lock; /* for what follows, since every thread's state calls back */
+    json_t *totals;       /* of the states that have been added up */
+    uint64_t samples;     /* likewise */
+    Recorder *recorder;   /* NULL unless an output needs the counters at exit */
     unsigned chunks_loaded;
     bool outputs_written, output_failed;
     char worker_path[PATH_MAX];
@@ -102,7 +106,7 @@ static bool write_log(const Run *run) {
 
 static uint64_t count_samples(const Vm *vm) {
     const Run *run = vm->host;
-    return run->options.mode == MODE_DYNAMIC ? recorder_sum_counters(run->recorder) : vm->samples;
+    return run->options.mode == MODE_DYNAMIC ? recorder_sum_counters(run->recorder) : run->samples;
 }
 
 static bool save_profile(const Vm *vm) {
@@ -120,12 +124,22 @@ static bool save_profile(const Vm *vm) {
     return written;
 }
 
+static void add_to_totals(const Vm *vm, void *context) {
+    Run *run = context;
+    run->samples += vm->samples;
+    if (run->options.wants_statistics)
+        statistics_add(&run->totals, vm);
+}
+
+/* The other threads have been stopped. */
 static void write_outputs(Vm *vm) {
     Run *run = vm->host;
     const Options *options = &run->options;
     if (run->outputs_written || (!run->recorder && !options->wants_statistics))
         return;
+    pthread_mutex_lock(&run->lock);
     run->outputs_written = true;
+    group_each_state(vm, add_to_totals, run);
     fflush(stdout);
     /* The script may have chosen a locale with decimal commas. */
     setlocale(LC_NUMERIC, "C");
@@ -134,7 +148,9 @@ static void write_outputs(Vm *vm) {
     if (options->save_profile_path)
         run->output_failed |= !save_profile(vm);
     if (options->wants_statistics)
-        run->output_failed |= !statistics_write(vm, count_samples(vm), options->statistics_path);
+        run->output_failed |=
+            !statistics_write(run->totals, count_samples(vm), options->statistics_path);
+    pthread_mutex_unlock(&run->lock);
 }
 
 static void on_exiting(Vm *vm) {
@@ -146,17 +162,21 @@ static void on_exiting(Vm *vm) {
 
 static void on_chunk_loaded(Vm *vm, Prototype *main) {
     Run *run = vm->host;
+    pthread_mutex_lock(&run->lock);
     run->chunks_loaded++;
     if (run->recorder)
         recorder_add_chunk(run->recorder, main);
     if (run->options.dumps_bytecode)
         run->output_failed |=
             !dump_bytecode(main, run->chunks_loaded, run->options.jit.dump_directory);
+    pthread_mutex_unlock(&run->lock);
 }
 
-static void on_compiled(void *recorder, const Profile *profile, uint32_t first_pc,
-                        uint32_t end_pc) {
-    recorder_note_compiled(recorder, profile, first_pc, end_pc);
+static void on_compiled(void *context, const Profile *profile, uint32_t first_pc, uint32_t end_pc) {
+    Run *run = context;
+    pthread_mutex_lock(&run->lock);
+    recorder_note_compiled(run->recorder, profile, first_pc, end_pc);
+    pthread_mutex_unlock(&run->lock);
 }
 
 static bool check_outputs(const Options *options) {
@@ -166,41 +186,70 @@ static bool check_outputs(const Options *options) {
            (!options->jit.dump_directory || output_prepare_directory(options->jit.dump_directory));
 }
 
-static Vm *open_state(Run *run) {
-    Options *options = &run->options;
-    if (options->log_path || options->save_profile_path ||
-        (options->wants_statistics && options->mode == MODE_DYNAMIC))
-        run->recorder = recorder_new();
+static void close_thread(Vm *vm) {
+    Run *run = vm->host;
+    pthread_mutex_lock(&run->lock);
+    add_to_totals(vm, run);
+    pthread_mutex_unlock(&run->lock);
+    jit_detach(vm);
+    vm_free(vm);
+}
 
+static Vm *open_thread(void *run, uint32_t number);
+
+/* `number` is that of the state's thread. */
+static Vm *open_state(Run *run, uint32_t number) {
+    const Options *options = &run->options;
     Vm *vm = vm_new();
     vm->host = run;
     vm->audits_branches = vm->audits_outcomes = options->log_path != NULL;
     library_open(vm, options->ignores_environment);
+    jit_attach(vm, &options->jit);
+    vm_set_sampling(vm, options->ratio, options->seed + number);
+    vm->callbacks.chunk_loaded = on_chunk_loaded;
+    vm->callbacks.exiting = on_exiting;
+    vm->callbacks.open_thread = open_thread;
+    vm->callbacks.close_thread = close_thread;
+    return vm;
+}
+
+/* Comes last, since only protected code may run into the memory error. */
+static Vm *restrict_heap(Vm *vm, const Options *options) {
+    heap_set_limit(vm, options->max_memory);
+    gc_set_stress(vm, options->gc_stress);
+    return vm;
+}
+
+static Vm *open_thread(void *run, uint32_t number) {
+    return restrict_heap(open_state(run, number), &((Run *)run)->options);
+}
+
+/* What all states have in common. */
+static void prepare(Run *run) {
+    Options *options = &run->options;
+    if (options->log_path || options->save_profile_path ||
+        (options->wants_statistics && options->mode == MODE_DYNAMIC))
+        run->recorder = recorder_new();
 
     JitOptions *jit = &options->jit;
     jit->counting = modes[options->mode].counting;
     jit->profile = modes[options->mode].profile;
     jit->worker_path = find_worker(run->worker_path);
     jit->compiled = options->log_path ? on_compiled : NULL;
-    jit->context = run->recorder;
-    jit_attach(vm, jit);
-    vm_set_sampling(vm, options->ratio, options->seed);
-    vm->callbacks.chunk_loaded = on_chunk_loaded;
-    vm->callbacks.exiting = on_exiting;
-    return vm;
+    jit->context = run;
 }
 
 static int execute(Run *run) {
     if (!check_outputs(&run->options))
         return EXIT_FAILURE;
-    Vm *vm = open_state(run);
+    prepare(run);
+    Vm *vm = open_state(run, 0);
     Host host = host_new(vm);
-    /* Only from here on is there protection from the memory error. */
-    heap_set_limit(vm, run->options.max_memory);
-    gc_set_stress(vm, run->options.gc_stress);
+    restrict_heap(vm, &run->options);
 
     bool succeeded = script_run(&host, &run->options);
     vm_finalize(vm);
+    group_stop(vm);
     write_outputs(vm);
     if (FREES_STATE) {
         jit_detach(vm);
@@ -211,7 +260,8 @@ static int execute(Run *run) {
 }
 
 int run_main(int argc, char **argv) {
-    Run run = {0};
+    /* A thread that is stuck in a system call can outlive this function. */
+    static Run run = {.lock = PTHREAD_MUTEX_INITIALIZER};
     OptionsResult result = options_parse(&run.options, argc, argv);
     int status = result == OPTIONS_WRONG ? EXIT_USAGE : EXIT_SUCCESS;
     if (result == OPTIONS_RUN)

@@ -4,7 +4,12 @@
 
 #include "vm/vm.h"
 
+#include <jansson.h>
+
+/* Adds one state to the totals of a run, which start as NULL. */
+void statistics_add(json_t **totals, const Vm *vm);
+
 /* As JSON to `path`, or as a table to stderr if that is NULL. False after saying why it failed. */
-bool statistics_write(const Vm *vm, uint64_t samples, const char *path);
+bool statistics_write(json_t *totals, uint64_t samples, const char *path);
 
 #endif

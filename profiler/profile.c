@@ -60,11 +60,13 @@ static void read_site(SiteProfile *site, const Feedback *feedback, SiteKind kind
 
 Profile *profile_from_counters(Prototype *prototype) {
     Profile *profile = profile_new(prototype);
-    for (uint32_t pc = 0; prototype->feedback && pc < prototype->length; pc++) {
+    const Feedback *shared = COUNTERS_IF_ANY(prototype->feedback);
+    for (uint32_t pc = 0; shared && pc < prototype->length; pc++) {
         uint32_t site = prototype->site_of[pc];
-        if (site != NO_SITE)
-            read_site(&profile->sites[site], &prototype->feedback[site],
-                      opcode_info[prototype->code[pc].opcode].site);
+        if (site == NO_SITE)
+            continue;
+        Feedback feedback = feedback_read(&shared[site]);
+        read_site(&profile->sites[site], &feedback, opcode_info[prototype->code[pc].opcode].site);
     }
     profile_propagate_frequencies(profile);
     return profile;

@@ -3,6 +3,7 @@
 #include "vm/gc/collector.h"
 #include "vm/object/class.h"
 #include "vm/runtime/coroutine.h"
+#include "vm/thread/group.h"
 
 #include <stdlib.h>
 #include <sys/random.h>
@@ -49,6 +50,8 @@ void vm_finalize(Vm *vm) {
 }
 
 void vm_free(Vm *vm) {
+    if (vm->member)
+        group_leave(vm->member);
     coroutines_close(vm);
     routines_close(vm);
     classes_close(vm);
@@ -67,6 +70,8 @@ bool vm_take_request(Vm *vm, Request request) {
 }
 
 void vm_poll(Vm *vm) {
+    if (vm->requests & REQUEST_STOP)
+        group_park(vm);
     if (vm_take_request(vm, REQUEST_COLLECTION))
         gc_collect(vm, COLLECT_AS_NEEDED);
     if (vm_take_request(vm, REQUEST_FINALIZERS))

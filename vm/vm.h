@@ -36,6 +36,7 @@ typedef enum Request {
     REQUEST_COLLECTION = 1,
     REQUEST_FINALIZERS = 2,
     REQUEST_INTERRUPT = 4,
+    REQUEST_STOP = 8, /* another thread is ending the process */
 } Request;
 
 typedef enum Counting { COUNTING_OFF, COUNTING_EXACT, COUNTING_DECIMATED } Counting;
@@ -56,6 +57,9 @@ typedef struct VmCallbacks {
     void (*chunk_loaded)(Vm *vm, Prototype *main);
     /* The script ends the process with os.exit. */
     void (*exiting)(Vm *vm);
+    /* Both run on a thread that a script has spawned: one makes its state, the other frees it. */
+    Vm *(*open_thread)(void *host, uint32_t number);
+    void (*close_thread)(Vm *vm);
 } VmCallbacks;
 
 enum { LOOKUP_CACHE_SIZE = 1024 };
@@ -108,6 +112,7 @@ struct Vm {
     VmCallbacks callbacks;
     void *compiler; /* the callbacks' own state */
     void *host;
+    struct Member *member; /* NULL until the state has to do with threads: see thread/group.h */
 
     bool warnings_on;
 

@@ -9,6 +9,7 @@
 
 typedef struct Chunk {
     atomic_size_t references;
+    uint64_t file_hash; /* zero unless it was loaded from a file: see thread/files.h */
     char *source;
     char short_source[SOURCE_SHORT_NAME_SIZE];
     VECTOR(Prototype *) prototypes; /* each before its children, in the order of the source */

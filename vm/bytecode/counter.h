@@ -22,6 +22,11 @@ ALWAYS_INLINE void counter_add(uint64_t *counter, uint64_t amount, bool is_share
         *counter += amount;
 }
 
+/* Adds one to a counter that only this thread writes, though others may read it. */
+ALWAYS_INLINE void counter_add_own(uint64_t *counter) {
+    __atomic_store_n(counter, counter_read(counter) + 1, __ATOMIC_RELAXED);
+}
+
 /* Puts `key` in a word that is still zero. Returns whether the word now holds `key`. */
 ALWAYS_INLINE bool counter_claim(uint64_t *word, uint64_t key) {
     uint64_t found = counter_read(word);

@@ -7,6 +7,7 @@
 #ifndef TVM_VM_BYTECODE_FEEDBACK_H
 #define TVM_VM_BYTECODE_FEEDBACK_H
 
+#include "vm/bytecode/counter.h"
 #include "vm/bytecode/prototype.h"
 #include "vm/object/shape.h"
 
@@ -30,6 +31,14 @@ typedef struct Feedback {
 
 ALWAYS_INLINE uint64_t count_add(uint64_t count, uint64_t more) {
     return count + more < COUNT_LIMIT ? count + more : COUNT_LIMIT;
+}
+
+/* A copy that stays as it is while other threads count on. */
+static inline Feedback feedback_read(const Feedback *shared) {
+    Feedback copy;
+    for (size_t i = 0; i < sizeof copy / sizeof(uint64_t); i++)
+        ((uint64_t *)&copy)[i] = counter_read((const uint64_t *)shared + i);
+    return copy;
 }
 
 /* The lock profile: how often a call had to wait on a channel, and for how long in all. Exact, in

@@ -7,6 +7,7 @@
     [RECORD_NOTHING * STEP_KIND_COUNT + STEP_##                                                    \
         name] = name##_nothing,                                                                    \
  [RECORD_EXACT * STEP_KIND_COUNT + STEP_##name] = name##_exact,                                    \
+ [RECORD_SHARED * STEP_KIND_COUNT + STEP_##name] = name##_shared,                                  \
  [RECORD_DECIMATED * STEP_KIND_COUNT + STEP_##name] = name##_decimated,                            \
  [RECORD_BRANCHES_SLOWLY * STEP_KIND_COUNT + STEP_##name] = name##_branches,                       \
  [RECORD_ALL_SLOWLY * STEP_KIND_COUNT + STEP_##name] = name##_all,                                 \

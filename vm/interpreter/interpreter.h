@@ -81,6 +81,9 @@ void routine_start_profiling(Vm *vm, Routine *routine);
 /* Makes a routine's steps report to debug hooks, or stop doing so: see hook.h. */
 void routine_set_hooked(Vm *vm, Routine *routine, bool is_hooked);
 
+/* Follows a change of vm->shares_counters. */
+void routines_share_counters(Vm *vm);
+
 /* Sets the code that calls of the routine run; NULL gives them back to the interpreter. */
 void routine_set_code(Routine *routine, const CompiledCode *code);
 

@@ -470,7 +470,9 @@ Recording routine_recording(const Vm *vm, const Routine *routine) {
         return vm->audits_branches ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
     if (vm->audits_branches)
         return RECORD_ALL_SLOWLY;
-    return vm->counting == COUNTING_EXACT ? RECORD_EXACT : RECORD_DECIMATED;
+    if (vm->counting != COUNTING_EXACT)
+        return RECORD_DECIMATED;
+    return vm->shares_counters ? RECORD_SHARED : RECORD_EXACT;
 }
 
 static void choose_handlers(const Vm *vm, const Routine *routine) {
@@ -529,12 +531,11 @@ void routine_start_profiling(Vm *vm, Routine *routine) {
         return;
     routine->header.flags |= ROUTINE_PROFILED;
     Prototype *prototype = routine->prototype;
-    if (!prototype->feedback)
-        prototype->feedback = memory_zeroed(prototype->site_count, sizeof *prototype->feedback);
+    Feedback *feedback = COUNTERS_MADE(prototype->feedback, prototype->site_count);
     for (uint32_t i = 0; i < routine->details->step_count; i++) {
         uint32_t site = prototype->site_of[routine->details->pc_of[i]];
         if (site != NO_SITE)
-            routine->steps[i].feedback = &prototype->feedback[site];
+            routine->steps[i].feedback = &feedback[site];
     }
     choose_handlers(vm, routine);
 }

@@ -24,12 +24,12 @@ void vm_set_sampling(Vm *vm, uint32_t ratio, uint64_t seed) {
 
 static void count_event(Vm *vm, uint64_t *count) {
     if (vm->counting == COUNTING_EXACT) {
-        ++*count;
-    } else if (*count == 0) {
-        *count = 1;
+        counter_add(count, 1, vm->shares_counters);
+    } else if (counter_read(count) == 0) {
+        counter_add(count, 1, vm->shares_counters);
         vm->samples++;
     } else if (!skip_sample(vm)) {
-        *count += vm->sampler.ratio;
+        counter_add(count, vm->sampler.ratio, vm->shares_counters);
         vm->samples++;
         draw_gap(&vm->sampler);
     }
@@ -50,14 +50,12 @@ void record_observation(Vm *vm, const Value *base, const Step *step, Observation
         return;
     Feedback *feedback = step->feedback;
     for (int i = 0; i < FEEDBACK_WAYS; i++) {
-        if (feedback->ways[i].key == 0)
-            feedback->ways[i].key = key;
-        if (feedback->ways[i].key == key) {
+        if (counter_claim(&feedback->ways[i].key, key)) {
             count_event(vm, &feedback->ways[i].count);
             return;
         }
     }
-    feedback->overflow |= key;
+    counter_set_bits(&feedback->overflow, key);
     count_event(vm, &feedback->overflow_count);
 }
 
@@ -66,9 +64,9 @@ void record_branch(Vm *vm, const Value *base, uint32_t pc, bool jumped) {
     const Prototype *prototype = routine->prototype;
     uint32_t site = prototype->site_of[pc];
     if (vm->audits_branches)
-        routine->details->audit->sites[pc].sides[jumped]++;
+        counter_add_own(&routine->details->audit->sites[pc].sides[jumped]);
     if (is_profiled(routine))
-        count_event(vm, &prototype->feedback[site].ways[jumped].count);
+        count_event(vm, &COUNTERS_IF_ANY(prototype->feedback)[site].ways[jumped].count);
 }
 
 Value record_and_redo(Vm *vm, Value *base, Step *step, Observation key) {
@@ -85,4 +83,16 @@ Value record_and_branch(Vm *vm, Value *base, Step *step, bool jumped) {
     if (!jumped)
         return run_next(vm, base, step);
     return step->jump > 0 ? run(vm, base, step_target(step)) : take_back_edge(vm, base, step);
+}
+
+void routines_share_counters(Vm *vm) {
+    uint32_t count = 0;
+    Routine *const *routines = routines_all(vm, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; routines[i]->steps && j < routines[i]->details->step_count; j++) {
+            Step *step = &routines[i]->steps[j];
+            if (step->handler == step_handler(step_kind(step), RECORD_EXACT))
+                step->handler = step_handler(step_kind(step), RECORD_SHARED);
+        }
+    }
 }

@@ -37,11 +37,11 @@ ALWAYS_INLINE bool try_record(Vm *vm, const Step *step, Recording recording, Obs
     if (recording == RECORD_ALL_SLOWLY)
         return false;
     __auto_type way = step->feedback->ways;
-    if (UNLIKELY(way->key != key) && (++way)->key != key)
+    if (UNLIKELY(counter_read(&way->key) != key) && counter_read(&(++way)->key) != key)
         return false;
     if (recording == RECORD_DECIMATED)
         return skip_sample(vm);
-    way->count++;
+    counter_add(&way->count, 1, recording == RECORD_SHARED);
     return true;
 }
 
@@ -50,12 +50,12 @@ ALWAYS_INLINE bool try_record_branch(Vm *vm, const Step *step, Recording recordi
                                      bool jumped) {
     if (recording == RECORD_NOTHING)
         return true;
-    if (recording != RECORD_EXACT && recording != RECORD_DECIMATED)
+    if (recording > RECORD_DECIMATED)
         return false;
     uint64_t *count = &step->feedback[site].ways[jumped].count;
     if (recording == RECORD_DECIMATED)
-        return LIKELY(*count) && skip_sample(vm);
-    ++*count;
+        return LIKELY(counter_read(count)) && skip_sample(vm);
+    counter_add(count, 1, recording == RECORD_SHARED);
     return true;
 }
 

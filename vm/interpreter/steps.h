@@ -44,6 +44,7 @@ typedef enum StepKind {
 typedef enum Recording {
     RECORD_NOTHING,   /* tier 0 */
     RECORD_EXACT,     /* tier 1, dynamic */
+    RECORD_SHARED,    /* the same, once there are threads */
     RECORD_DECIMATED, /* tier 1, random */
     /* These two leave it to record.c, which also keeps the counts for the log. */
     RECORD_BRANCHES_SLOWLY,
@@ -57,7 +58,8 @@ typedef Value Handler(Vm *vm, Value *base, Step *step);
 #define INTERNAL __attribute__((visibility("hidden")))
 
 #define X(name)                                                                                    \
-    INTERNAL Handler name##_nothing, name##_exact, name##_decimated, name##_branches, name##_all;
+    INTERNAL Handler name##_nothing, name##_exact, name##_shared, name##_decimated,                \
+        name##_branches, name##_all;
 STEPS(X)
 #undef X
 
@@ -79,6 +81,7 @@ INTERNAL extern Handler *const step_handlers[STEP_KIND_COUNT * RECORDING_COUNT];
     HANDLER_SIGNATURE(name);                                                                       \
     HANDLER_VARIANT(name, nothing, RECORD_NOTHING)                                                 \
     HANDLER_VARIANT(name, exact, RECORD_EXACT)                                                     \
+    HANDLER_VARIANT(name, shared, RECORD_SHARED)                                                   \
     HANDLER_VARIANT(name, decimated, RECORD_DECIMATED)                                             \
     HANDLER_VARIANT(name, branches, RECORD_BRANCHES_SLOWLY)                                        \
     HANDLER_VARIANT(name, all, RECORD_ALL_SLOWLY)                                                  \

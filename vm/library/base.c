@@ -73,14 +73,23 @@ static Value base_tostring(Vm *vm, Value *arguments, int count) {
 }
 
 static Value base_print(Vm *vm, Value *arguments, int count) {
+    /* Among threads a line stays in one piece. Nothing may run Lua code under the lock. */
+    bool locks = vm->shares_counters;
+    for (int i = 0; locks && i < count; i++)
+        arguments[i] = value_from_object(library_to_string(vm, arguments[i]));
+    if (locks)
+        flockfile(stdout);
     for (int i = 0; i < count; i++) {
-        const String *text = library_to_string(vm, arguments[i]);
+        const String *text =
+            locks ? value_as_string(arguments[i]) : library_to_string(vm, arguments[i]);
         if (i > 0)
             putchar('\t');
         fwrite(text->bytes, 1, text->length, stdout);
     }
     putchar('\n');
     fflush(stdout);
+    if (locks)
+        funlockfile(stdout);
     return vm_return_nothing(vm);
 }
 

@@ -1,6 +1,7 @@
 /* Opens the standard library, and holds what its modules have in common. */
 #include "vm/library/modules.h"
 #include "vm/runtime/inspect.h"
+#include "vm/thread/module.h"
 
 #include <errno.h>
 #include <sys/wait.h>
@@ -138,6 +139,8 @@ void library_open(Vm *vm, bool ignore_environment) {
     publish(vm, "math", math_open(vm));
     publish(vm, "utf8", utf8_open(vm));
     publish(vm, "debug", debug_open(vm));
+    library_set(vm, library_registered_table(vm, REGISTRY_PRELOAD), "tvm.thread",
+                library_native(vm, thread_module_load, VALUE_NIL));
 
 #define X(name, path) enter_builtin(vm, BUILTIN_##name, path);
     BUILTINS(X)

@@ -7,6 +7,7 @@
 #include "vm/library/buffer.h"
 #include "vm/library/modules.h"
 #include "vm/library/stream.h"
+#include "vm/thread/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -42,12 +43,18 @@ static void compile(Vm *vm, void *context) {
     const char *kind = binary ? "binary" : "text";
     if (load->mode && !strchr(load->mode, kind[0]))
         fail(vm, string_format(vm, "attempt to load a %s chunk (mode is '%s')", kind, load->mode));
-    Prototype *main = (binary ? prototype_undump : prototype_compile)(
-        load->text, load->length, load->chunk_name, &load->message);
-    if (!main)
-        fail(vm, string_from_text(vm, load->message));
+    uint64_t hash = load->file ? shared_files_hash(load->chunk_name, load->text, load->length) : 0;
+    Prototype *main = shared_files_find(vm, hash);
+    bool is_new = !main;
+    if (is_new) {
+        main = (binary ? prototype_undump : prototype_compile)(load->text, load->length,
+                                                               load->chunk_name, &load->message);
+        if (!main)
+            fail(vm, string_from_text(vm, load->message));
+        is_new = shared_files_offer(vm, hash, &main);
+    }
     load->function = value_from_object(closure_from_chunk(vm, main, load->environment));
-    if (vm->callbacks.chunk_loaded)
+    if (is_new && vm->callbacks.chunk_loaded)
         vm->callbacks.chunk_loaded(vm, main);
 }
 

@@ -1,6 +1,7 @@
 /* The os library, but for dates and times (calendar.c). */
 #include "vm/library/arguments.h"
 #include "vm/library/modules.h"
+#include "vm/thread/group.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -24,6 +25,7 @@ static Value os_exit(Vm *vm, Value *arguments, int count) {
         status = (int)argument_integer(vm, arguments, count, 1);
     if (argument_is_truthy(arguments, count, 2))
         vm_finalize(vm);
+    group_stop(vm);
     if (vm->callbacks.exiting)
         vm->callbacks.exiting(vm);
     exit(status);
@@ -55,6 +57,8 @@ static Value os_setlocale(Vm *vm, Value *arguments, int count) {
                                      LC_MONETARY, LC_NUMERIC, LC_TIME};
     const char *locale = argument_text_or(vm, arguments, count, 1, NULL);
     int category = categories[argument_option(vm, arguments, count, 2, "all", names)];
+    if (locale && group_has_threads(vm))
+        vm_error(vm, "cannot change the locale while other threads run");
     return text_or_nil(vm, setlocale(category, locale));
 }
 

@@ -183,7 +183,7 @@ static Value read_by_format(Vm *vm, Stream *stream, Value *arguments, int count,
 
 int stream_read(Vm *vm, Stream *stream, Value *arguments, int count, int first) {
     const Value *results = vm->execution.top;
-    clearerr_unlocked(stream->file);
+    clearerr(stream->file);
     if (first > count)
         vm_push(vm, read_line(vm, stream, false));
     else if (!vm_reserve(vm, (size_t)count))
@@ -191,7 +191,7 @@ int stream_read(Vm *vm, Stream *stream, Value *arguments, int count, int first) 
     for (int position = first; position <= count; position++)
         if (*vm_push(vm, read_by_format(vm, stream, arguments, count, position)) == VALUE_NIL)
             break;
-    return ferror_unlocked(stream->file) ? -1 : (int)(vm->execution.top - results);
+    return ferror(stream->file) ? -1 : (int)(vm->execution.top - results);
 }
 
 static bool write_bytes(FILE *file, const char *bytes, size_t length) {
@@ -208,6 +208,13 @@ static bool write_number(FILE *file, Value number) {
 }
 
 bool stream_write(Vm *vm, Stream *stream, Value *arguments, int count, int first) {
+    /* One call's output stays in one piece. Nothing may raise an error under the lock. */
+    bool locks = vm->shares_counters;
+    for (int position = first; locks && position <= count; position++)
+        locks = value_is_number(arguments[position - 1]) ||
+                value_is(arguments[position - 1], KIND_STRING);
+    if (locks)
+        flockfile(stream->file);
     bool written = true;
     for (int position = first; position <= count; position++) {
         if (value_is_number(arguments[position - 1])) {
@@ -217,5 +224,7 @@ bool stream_write(Vm *vm, Stream *stream, Value *arguments, int count, int first
             written = written && write_bytes(stream->file, text->bytes, text->length);
         }
     }
+    if (locks)
+        funlockfile(stream->file);
     return written;
 }

@@ -67,6 +67,11 @@ void routine_trace(Vm *vm, const Routine *routine) {
         gc_mark(vm, value_from_object(routine->children[i]));
 }
 
+Routine *const *routines_all(const Vm *vm, uint32_t *count) {
+    *count = vm->routine_table->all.count;
+    return vm->routine_table->all.items;
+}
+
 Routine *routine_find(const Vm *vm, uint64_t target) {
     /* The newest, if the same code was loaded more than once. */
     const struct RoutineTable *table = vm->routine_table;

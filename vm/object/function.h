@@ -124,6 +124,9 @@ ALWAYS_INLINE void cell_set(Vm *vm, Cell *cell, Value value) {
         cell_changed(vm, cell);
 }
 
+/* Oldest first; valid until the next is made or collected. */
+Routine *const *routines_all(const Vm *vm, uint32_t *count);
+
 /* The live routine with that `target`, or NULL. */
 Routine *routine_find(const Vm *vm, uint64_t target);
 

@@ -47,7 +47,7 @@ Observation audit_outcome(Opcode opcode, Observation key) {
 }
 
 static void count_outcome(AuditSite *site, Observation outcome) {
-    site->sides[0]++;
+    counter_add_own(&site->sides[0]);
     AuditCase **link = &site->cases;
     for (int i = 0; i < AUDIT_CASE_LIMIT; i++, link = &(*link)->next) {
         if (!*link) {
@@ -56,7 +56,7 @@ static void count_outcome(AuditSite *site, Observation outcome) {
             __atomic_store_n(link, added, __ATOMIC_RELEASE);
         }
         if ((*link)->outcome == outcome) {
-            (*link)->count++;
+            counter_add_own(&(*link)->count);
             return;
         }
     }
