@@ -1,6 +1,7 @@
 /* tvm's entry point: a subcommand if the first argument names one, otherwise a run of a script. */
 #include "cli/bench.h"
 #include "cli/compare.h"
+#include "cli/profile_command.h"
 #include "cli/run.h"
 #include "vm/base.h"
 
@@ -13,6 +14,7 @@ static const struct {
 } subcommands[] = {
     {"bench", bench_main},
     {"compare", compare_main},
+    {"profile", profile_main},
 };
 
 int main(int argc, char **argv) {

@@ -33,6 +33,7 @@ static const char help[] =
     "usage: tvm [options] [script [args]]\n"
     "       tvm bench SCRIPT [ARGS]     time a script in each tier and profile mode\n"
     "       tvm compare A.csv B.csv ... put prediction logs side by side\n"
+    "       tvm profile COMMAND FILE... show, merge, overlap or classify saved profiles\n"
     "\n"
     "As in lua:\n"
     "  -e CODE                run CODE\n"

@@ -1,0 +1,100 @@
+/* Edge distributions are sorted lists, so that two of them are compared in one pass. */
+#include "profiler/distribution.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_edges(const void *left, const void *right) {
+    const Edge *a = left;
+    const Edge *b = right;
+    if (a->identity != b->identity)
+        return a->identity < b->identity ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+static void add_edge(Distribution *distribution, Edge edge) {
+    if (edge.count <= 0)
+        return;
+    VECTOR_PUSH(distribution->edges, edge);
+    distribution->total += edge.count;
+}
+
+static void add_branch(Distribution *distribution, uint64_t identity, uint32_t pc,
+                       const uint64_t sides[2]) {
+    for (uint64_t held = 0; held < 2; held++)
+        add_edge(distribution, (Edge){identity, 2 * (uint64_t)pc + held, (double)sides[held]});
+}
+
+static void add_function(Distribution *distribution, const StoredFunction *function) {
+    for (uint32_t i = 0; i < function->sites.count; i++) {
+        const StoredSite *site = &function->sites.items[i];
+        add_branch(distribution, function->identity, site->pc, site->sides);
+    }
+}
+
+static void sort_and_sum(Distribution *distribution) {
+    Edge *edges = distribution->edges.items;
+    if (!edges)
+        return;
+    qsort(edges, distribution->edges.count, sizeof *edges, compare_edges);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < distribution->edges.count; i++) {
+        if (kept > 0 && compare_edges(&edges[kept - 1], &edges[i]) == 0)
+            edges[kept - 1].count += edges[i].count;
+        else
+            edges[kept++] = edges[i];
+    }
+    distribution->edges.count = kept;
+}
+
+Distribution distribution_of_function(const StoredFunction *function) {
+    Distribution distribution = {0};
+    add_function(&distribution, function);
+    return distribution;
+}
+
+Distribution distribution_of_file(const ProfileFile *file) {
+    Distribution distribution = {0};
+    for (uint32_t i = 0; i < file->functions.count; i++)
+        add_function(&distribution, file->functions.items[i]);
+    sort_and_sum(&distribution);
+    return distribution;
+}
+
+void distribution_free(Distribution *distribution) {
+    free(distribution->edges.items);
+    *distribution = (Distribution){0};
+}
+
+double distribution_entropy(const Distribution *distribution) {
+    double entropy = 0;
+    for (uint32_t i = 0; i < distribution->edges.count; i++) {
+        double share = distribution->edges.items[i].count / distribution->total;
+        entropy -= share * log2(share);
+    }
+    return entropy;
+}
+
+double distribution_overlap(const Distribution *a, const Distribution *b) {
+    double overlap = a->edges.count == 0 && b->edges.count == 0;
+    for (uint32_t i = 0, j = 0; i < a->edges.count && j < b->edges.count;) {
+        int order = compare_edges(&a->edges.items[i], &b->edges.items[j]);
+        if (order == 0)
+            overlap += fmin(a->edges.items[i].count / a->total, b->edges.items[j].count / b->total);
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return fmin(overlap, 1);
+}
+
+/* A count's variance is at most count * (ratio - 1), a normal error's mean size is sqrt(2 / pi) of
+ * its deviation, and each error costs half its size in overlap. */
+double distribution_noise(const Distribution *distribution, uint32_t ratio) {
+    double noise = 0;
+    for (uint32_t i = 0; i < distribution->edges.count; i++) {
+        double count = distribution->edges.items[i].count;
+        if (count >= ratio) /* a smaller one holds no sample */
+            noise += sqrt(count * (ratio - 1) * M_2_PI) / 2 / distribution->total;
+    }
+    return noise;
+}

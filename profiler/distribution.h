@@ -1,0 +1,34 @@
+/* How a run's branch executions are spread over the edges of its code, an edge being one side of
+ * one branch. Entropy and overlap are both defined on the edges' shares. */
+#ifndef TVM_PROFILER_DISTRIBUTION_H
+#define TVM_PROFILER_DISTRIBUTION_H
+
+#include "profiler/profile_file.h"
+
+typedef struct Edge {
+    uint64_t identity; /* of its function */
+    uint64_t place;    /* twice the branch's pc, plus one if its condition held */
+    double count;      /* above zero */
+} Edge;
+
+/* Empty when zeroed. Release it with distribution_free. */
+typedef struct Distribution {
+    VECTOR(Edge) edges; /* by identity and place, each once */
+    double total;
+} Distribution;
+
+Distribution distribution_of_file(const ProfileFile *file);
+Distribution distribution_of_function(const StoredFunction *function);
+
+void distribution_free(Distribution *distribution);
+
+/* -sum p log2 p, in bits. */
+double distribution_entropy(const Distribution *distribution);
+
+/* The sum over the edges of the smaller share. It is 1 if both are empty. */
+double distribution_overlap(const Distribution *a, const Distribution *b);
+
+/* The overlap with the truth that sampling at `ratio` is expected to have cost, at most. */
+double distribution_noise(const Distribution *distribution, uint32_t ratio);
+
+#endif
