@@ -71,7 +71,8 @@ static const char help[] =
     "\n"
     "Looking inside:\n"
     "  --trace=LIST           events as they happen: compile, deopt\n"
-    "  --dump=LIST            stages of translation: bytecode, ir, asm\n"
+    "  --dump=LIST            stages of translation: bytecode, ir, gimple, asm; object\n"
+    "                         keeps the native code in --dump-dir, for perf and gdb\n"
     "  --dump-dir=DIR         write the dumps to files in DIR, not to stderr\n"
     "  --stats[=FILE.json]    totals at exit\n"
     "  --help, --version\n";
@@ -125,9 +126,10 @@ static const struct option long_options[] = {
 
 /* The words of --trace and --dump, each at the position of its bit. */
 static const char *const trace_names[] = {"compile", "deopt", NULL};
-static const char *const dump_names[] = {"ir", "asm", "bytecode", NULL};
-enum { DUMP_BYTECODE = 4 };
-_Static_assert(TRACE_COMPILE == 1 && TRACE_DEOPT == 2 && DUMP_IR == 1 && DUMP_ASM == 2,
+static const char *const dump_names[] = {"ir", "asm", "gimple", "object", "bytecode", NULL};
+enum { DUMP_BYTECODE = 16 };
+_Static_assert(TRACE_COMPILE == 1 && TRACE_DEOPT == 2 && DUMP_IR == 1 && DUMP_ASM == 2 &&
+                   DUMP_GIMPLE == 4 && DUMP_OBJECT == 8,
                "the names are in the order of the bits");
 
 void options_print_version(void) {
@@ -257,7 +259,8 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
         jit->trace |= read_list(given, trace_names, "a list of compile and deopt");
         break;
     case OPTION_DUMP: {
-        unsigned stages = read_list(given, dump_names, "a list of bytecode, ir and asm");
+        unsigned stages =
+            read_list(given, dump_names, "a list of bytecode, ir, gimple, asm and object");
         options->dumps_bytecode |= (stages & DUMP_BYTECODE) != 0;
         jit->dump |= stages & ~(unsigned)DUMP_BYTECODE;
         break;
@@ -292,6 +295,8 @@ static const char *find_conflict(const Options *options) {
         return "--compile-immediately and --compile-after exclude each other";
     if (jit->dump_directory && !jit->dump && !options->dumps_bytecode)
         return "--dump-dir needs --dump to say what to write";
+    if ((jit->dump & DUMP_OBJECT) && !jit->dump_directory)
+        return "--dump=object needs --dump-dir to say where";
     if (same_path(options->log_path, options->statistics_path))
         return "--log and --stats name the same file";
     if (same_path(options->save_profile_path, options->log_path) ||

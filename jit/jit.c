@@ -96,6 +96,8 @@ void jit_attach(Vm *vm, const JitOptions *options) {
     Compiler *compiler = memory_zeroed(1, sizeof *compiler);
     *compiler =
         (Compiler){.vm = vm, .options = *options, .worker = worker_new(options->worker_path)};
+    if (options->dump & DUMP_OBJECT)
+        worker_keep_objects(compiler->worker, options->dump_directory);
     vm->compiler = compiler;
     vm->guards_to_failure = options->fail_guard;
     vm->counting = options->max_tier > 0 ? options->counting : COUNTING_OFF;

@@ -2,11 +2,12 @@
 #ifndef TVM_JIT_JIT_H
 #define TVM_JIT_JIT_H
 
+#include "profiler/code_map.h"
 #include "profiler/profile.h"
 #include "vm/vm.h"
 
 enum { TRACE_COMPILE = 1, TRACE_DEOPT = 2 };
-enum { DUMP_IR = 1, DUMP_ASM = 2 };
+enum { DUMP_IR = 1, DUMP_ASM = 2, DUMP_GIMPLE = 4, DUMP_OBJECT = 8 };
 
 typedef struct JitOptions {
     Counting counting; /* COUNTING_OFF skips tier 1 */
@@ -24,6 +25,9 @@ typedef struct JitOptions {
      * instructions `first_pc` up to `end_pc` were compiled. */
     void (*compiled)(void *context, const Profile *profile, uint32_t first_pc, uint32_t end_pc);
     void *context;
+
+    /* Optional. Called just before native code is installed; takes over the map. */
+    void (*mapped)(Vm *vm, CodeMap *map);
 } JitOptions;
 
 typedef struct JitStatistics {

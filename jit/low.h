@@ -95,4 +95,24 @@ typedef struct LowFunction {
     VECTOR(LowStatement) statements;
 } LowFunction;
 
+/* What a job may ask for besides its code. None of it changes an instruction. */
+typedef enum LowWant {
+    WANT_ASSEMBLY = 1,
+    WANT_GIMPLE = 2,
+    WANT_POSITIONS = 4, /* tables in the object, and marks in the assembly */
+    WANT_UNWINDING = 8, /* what a debugger needs for a backtrace */
+} LowWant;
+
+/* Under its name and this suffix, each function exports pairs of 32-bit words, by rising offset:
+ * from this offset on, a program counter is in that position. They end with its size and
+ * UINT32_MAX. */
+#define LOW_POSITIONS_SUFFIX ".positions"
+
+/* A line of assembly that says where the instructions after it come from. */
+#define LOW_POSITION_MARK ".Lposition%u_"
+
+/* An object that makes rare calls exports the bounds of their stub. */
+#define LOW_STUB_START "tvm.rare_call"
+#define LOW_STUB_END "tvm.rare_call.end"
+
 #endif

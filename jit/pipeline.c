@@ -1,5 +1,6 @@
 /* From a target to installed code: graph, passes, lowering, the worker, and binding. */
 #include "jit/compiler.h"
+#include "jit/listing.h"
 #include "jit/lower/lower.h"
 
 #include <ctype.h>
@@ -80,6 +81,13 @@ uint32_t pipeline_add(Compiler *compiler, Target *target) {
     return pending.unit ? pending.unit->code.statements.count : 0;
 }
 
+static unsigned wants_of(const JitOptions *options) {
+    return (options->dump & DUMP_ASM ? WANT_ASSEMBLY | WANT_POSITIONS : 0) |
+           (options->dump & DUMP_GIMPLE ? WANT_GIMPLE : 0) |
+           (options->dump & DUMP_OBJECT ? WANT_UNWINDING : 0) |
+           (options->mapped ? WANT_POSITIONS : 0);
+}
+
 void pipeline_submit(Compiler *compiler) {
     uint32_t count = compiler->job.count;
     if (count == 0)
@@ -87,7 +95,7 @@ void pipeline_submit(Compiler *compiler) {
     LowFunction *functions = memory_zeroed(count, sizeof *functions);
     for (uint32_t i = 0; i < count; i++)
         functions[i] = compiler->job.items[i].unit->code;
-    worker_submit(compiler->worker, functions, count, compiler->options.dump & DUMP_ASM);
+    worker_submit(compiler->worker, functions, count, wants_of(&compiler->options));
     free(functions);
     for (uint32_t i = 0; i < count; i++)
         unit_drop_code(compiler->job.items[i].unit);
@@ -110,7 +118,20 @@ void pipeline_drop_job(Compiler *compiler) {
     compiler->job.count = 0;
 }
 
-static void install(Compiler *compiler, Pending *pending, Library *library, double seconds) {
+static void trace_to_source(const Compiler *compiler, const Binding *binding,
+                            const char *assembly) {
+    CodeMap *map = compiler->options.mapped ? listing_map(binding) : NULL;
+    if (map)
+        compiler->options.mapped(compiler->vm, map);
+    FILE *out = assembly ? report_open(compiler, binding->unit->code.name, "s") : NULL;
+    if (out) {
+        listing_write(binding, assembly, out);
+        report_close(out);
+    }
+}
+
+static void install(Compiler *compiler, Pending *pending, Library *library,
+                    const WorkerResult *result) {
     Target *target = pending->target;
     const Unit *unit = pending->unit;
     target->heat = 0;
@@ -120,15 +141,16 @@ static void install(Compiler *compiler, Pending *pending, Library *library, doub
         return;
     }
     pending->unit = NULL;
+    trace_to_source(compiler, binding, result->assembly);
     compiler_install(compiler, target, binding);
     compiler->statistics.compiled++;
     compiler->statistics.inlined += unit->inlined_count;
 
     char detail[128];
-    snprintf(detail, sizeof detail,
-             "%" PRIu32 " calls inlined, %" PRIu32 " exits, %" PRIu32
-             " statements, in a job of %.0f ms",
-             unit->inlined_count, unit->exits.count, unit->code.statements.count, seconds * 1e3);
+    snprintf(
+        detail, sizeof detail,
+        "%" PRIu32 " calls inlined, %" PRIu32 " exits, %" PRIu32 " statements, in a job of %.0f ms",
+        unit->inlined_count, unit->exits.count, unit->code.statements.count, result->seconds * 1e3);
     trace(compiler, "compiled", target, detail);
     for (uint32_t i = 0; compiler->options.compiled && i < pending->profiles.count; i++) {
         const Profile *profile = pending->profiles.items[i];
@@ -138,10 +160,10 @@ static void install(Compiler *compiler, Pending *pending, Library *library, doub
     }
 }
 
-static void dump_assembly(const Compiler *compiler, const char *assembly) {
-    FILE *out = report_open(compiler, compiler->job.items[0].unit->code.name, "s");
+static void dump_gimple(const Compiler *compiler, const char *gimple) {
+    FILE *out = report_open(compiler, compiler->job.items[0].unit->code.name, "gimple");
     if (out) {
-        fputs(assembly, out);
+        fputs(gimple, out);
         report_close(out);
     }
 }
@@ -165,15 +187,16 @@ bool pipeline_collect(Compiler *compiler, bool wait) {
     compiler->statistics.gcc_seconds += result.seconds;
     if (compiler->statistics.worker_peak_bytes < result.peak_bytes)
         compiler->statistics.worker_peak_bytes = result.peak_bytes;
-    if (result.assembly)
-        dump_assembly(compiler, result.assembly);
-    free(result.assembly);
+    if (result.gimple)
+        dump_gimple(compiler, result.gimple);
+    free(result.gimple);
 
     Library *library = memory_zeroed(1, sizeof *library);
     *library = (Library){result.library, 1};
     for (uint32_t i = 0; i < compiler->job.count; i++)
         if (compiler->job.items[i].target)
-            install(compiler, &compiler->job.items[i], library, result.seconds);
+            install(compiler, &compiler->job.items[i], library, &result);
+    free(result.assembly);
     library_release(library);
     pipeline_drop_job(compiler);
     return true;

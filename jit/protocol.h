@@ -3,7 +3,7 @@
  *
  *   worker:  PROTOCOL_GREETING, once
  *   tvm:     JobHeader, then per function a FunctionHeader, its variables and its statements
- *   worker:  ReplyHeader, a shared object, a text
+ *   worker:  ReplyHeader, a shared object, a text, GIMPLE if that was asked for
  *
  * A reply without an object is a failure, and its text says why. Otherwise the text is the
  * assembly, if that was asked for. tvm sends its first job without waiting for the greeting. */
@@ -12,7 +12,7 @@
 
 #include "jit/low.h"
 
-#define PROTOCOL_GREETING "tvm-jit protocol 2\n"
+#define PROTOCOL_GREETING "tvm-jit protocol 3\n"
 
 _Static_assert(LOW_TAIL_CALL == 36 && sizeof(LowStatement) == 24 && sizeof(LowVariable) == 16,
                "low-level code has changed: give PROTOCOL_GREETING a new number");
@@ -22,7 +22,7 @@ enum { PROTOCOL_PART_LIMIT = 1 << 26 };
 
 typedef struct JobHeader {
     uint32_t function_count;
-    uint32_t wants_assembly;
+    uint32_t wants; /* of LowWant */
 } JobHeader;
 
 typedef struct FunctionHeader {
@@ -34,6 +34,7 @@ typedef struct ReplyHeader {
     uint32_t object_bytes, text_bytes;
     double seconds;
     uint64_t peak_bytes;
+    uint64_t gimple_bytes;
 } ReplyHeader;
 
 #endif

@@ -45,8 +45,9 @@ typedef struct Queue {
 
 struct Worker {
     char *path;
-    int connection; /* -1 if there is none */
-    pid_t child;    /* 0 if there is none to reap */
+    const char *object_directory; /* NULL to load from memory */
+    int connection;               /* -1 if there is none */
+    pid_t child;                  /* 0 if there is none to reap */
     bool greeted;
     Queue outgoing, incoming;
     double patience, deadline;
@@ -164,13 +165,32 @@ static bool name_uniquely(int file, char path[PATH_MAX]) {
     return true;
 }
 
-/* From memory, since the temporary folder may forbid execution. NULL after a failure. */
+/* Both return an open file and its name, or a negative number. */
+static int create_in_memory(char path[PATH_MAX]) {
+    int file = memfd_create("tvm-unit", MFD_CLOEXEC);
+    if (file < 0 || name_uniquely(file, path))
+        return file;
+    close(file);
+    return -1;
+}
+
+static int create_in_directory(const char *directory, char path[PATH_MAX]) {
+    static const char name[] = "/code-XXXXXX.so";
+    if (!realpath(directory, path) || strlen(path) + sizeof name > PATH_MAX)
+        return -1;
+    memcpy(path + strlen(path), name, sizeof name);
+    return mkostemps(path, strlen(".so"), O_CLOEXEC);
+}
+
+/* Usually from memory, since the temporary folder may forbid execution. NULL after a failure. */
 static void *load(Worker *worker, const char *object, size_t size) {
     void *library = NULL;
     char path[PATH_MAX];
-    int file = memfd_create("tvm-unit", MFD_CLOEXEC);
-    if (file < 0 || write(file, object, size) != (ssize_t)size || !name_uniquely(file, path)) {
-        fail(worker, "cannot load compiled code through /proc/self/fd: %s", strerror(errno));
+    const char *directory = worker->object_directory;
+    int file = directory ? create_in_directory(directory, path) : create_in_memory(path);
+    if (file < 0 || write(file, object, size) != (ssize_t)size) {
+        fail(worker, "cannot load compiled code through %s: %s",
+             directory ? directory : "/proc/self/fd", strerror(errno));
     } else {
         library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
         if (!library) {
@@ -210,14 +230,20 @@ static void send_some(Worker *worker) {
     }
 }
 
+/* NULL if it is empty. */
+static char *copy_part(const char *text, size_t length) {
+    return length ? memcpy(memory_zeroed(length + 1, 1), text, length) : NULL;
+}
+
 static WorkerStatus take_reply(Worker *worker, WorkerResult *result) {
     Queue *queue = &worker->incoming;
     ReplyHeader header;
     if (queue_length(queue) < sizeof header)
         return WORKER_BUSY;
     memcpy(&header, queue->bytes + queue->start, sizeof header);
-    size_t size = sizeof header + header.object_bytes + header.text_bytes;
-    if (header.object_bytes > PROTOCOL_PART_LIMIT || header.text_bytes > PROTOCOL_PART_LIMIT)
+    size_t size = sizeof header + header.object_bytes + header.text_bytes + header.gimple_bytes;
+    if (header.object_bytes > PROTOCOL_PART_LIMIT || header.text_bytes > PROTOCOL_PART_LIMIT ||
+        header.gimple_bytes > PROTOCOL_PART_LIMIT)
         return fail(worker, "%s sent a damaged reply", worker->path);
     if (queue_length(queue) < size)
         return WORKER_BUSY;
@@ -231,9 +257,9 @@ static WorkerStatus take_reply(Worker *worker, WorkerResult *result) {
     void *library = load(worker, object, header.object_bytes);
     if (!library)
         return WORKER_FAILED;
-    *result = (WorkerResult){library, NULL, header.seconds, header.peak_bytes};
-    if (header.text_bytes)
-        result->assembly = memcpy(memory_zeroed(header.text_bytes + 1, 1), text, header.text_bytes);
+    *result =
+        (WorkerResult){library, copy_part(text, header.text_bytes), header.seconds,
+                       header.peak_bytes, copy_part(text + header.text_bytes, header.gimple_bytes)};
     reap_if_ended(worker);
     return WORKER_DONE;
 }
@@ -298,8 +324,11 @@ void worker_free(Worker *worker) {
     free(worker);
 }
 
-void worker_submit(Worker *worker, const LowFunction *functions, size_t count,
-                   bool wants_assembly) {
+void worker_keep_objects(Worker *worker, const char *directory) {
+    worker->object_directory = directory;
+}
+
+void worker_submit(Worker *worker, const LowFunction *functions, size_t count, unsigned wants) {
     if (worker->failure[0])
         return;
     int error = worker->connection < 0 ? start(worker) : 0;
@@ -308,7 +337,7 @@ void worker_submit(Worker *worker, const LowFunction *functions, size_t count,
         return;
     }
     Queue *queue = &worker->outgoing;
-    queue_append(queue, &(JobHeader){(uint32_t)count, wants_assembly}, sizeof(JobHeader));
+    queue_append(queue, &(JobHeader){(uint32_t)count, wants}, sizeof(JobHeader));
     size_t statement_count = 0;
     for (const LowFunction *function = functions; function < functions + count; function++) {
         FunctionHeader header = {.block_count = function->block_count,

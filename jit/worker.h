@@ -1,7 +1,7 @@
 /* tvm's end of the worker process, tvm-jit, which turns low-level code into a shared object.
  *
- * One job is in flight at a time. Nothing here blocks but worker_collect when asked to, and that has
- * a deadline. The worker ends by itself, leaving no file behind, as soon as tvm's end of the
+ * One job is in flight at a time. Nothing here blocks but worker_collect when asked to, and that
+ * has a deadline. The worker ends by itself, leaving no file behind, as soon as tvm's end of the
  * connection closes, so tvm never waits for it. */
 #ifndef TVM_JIT_WORKER_H
 #define TVM_JIT_WORKER_H
@@ -21,15 +21,20 @@ typedef struct WorkerResult {
     char *assembly; /* if asked for; the caller frees it */
     double seconds;
     size_t peak_bytes;
+    char *gimple; /* like the assembly */
 } WorkerResult;
 
 /* Starts no process yet. */
 Worker *worker_new(const char *path);
 void worker_free(Worker *worker);
 
+/* From now on, objects are left in that directory and loaded from there, where perf and a debugger
+ * can find them. The text must outlive the worker. */
+void worker_keep_objects(Worker *worker, const char *directory);
+
 /* Starts the process if need be and queues a job. The functions are copied. A failure shows in the
- * next worker_collect. */
-void worker_submit(Worker *worker, const LowFunction *functions, size_t count, bool wants_assembly);
+ * next worker_collect. `wants` is a set of LowWant. */
+void worker_submit(Worker *worker, const LowFunction *functions, size_t count, unsigned wants);
 
 /* Moves the job along. On WORKER_DONE fills in `result`, and the worker is free again. */
 WorkerStatus worker_collect(Worker *worker, bool wait, WorkerResult *result);

@@ -57,7 +57,7 @@ bool job_receive(Job *job) {
     JobHeader header;
     if (!receive_bytes(&header, sizeof header))
         return false;
-    job->wants_assembly = header.wants_assembly;
+    job->wants = header.wants;
     for (uint32_t i = 0; i < header.function_count; i++)
         if (!receive_function(job))
             return false;
@@ -72,10 +72,12 @@ void job_release(Job *job) {
     free(job->functions.items);
 }
 
-void job_reply(const ReplyHeader *header, const void *object, const char *text) {
+void job_reply(const ReplyHeader *header, const void *object, const char *text,
+               const char *gimple) {
     send_bytes(header, sizeof *header);
     send_bytes(object, header->object_bytes);
     send_bytes(text, header->text_bytes);
+    send_bytes(gimple, header->gimple_bytes);
 }
 
 void job_fail(const char *format, ...) {
@@ -84,5 +86,5 @@ void job_fail(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    job_reply(&(ReplyHeader){.text_bytes = (uint32_t)strlen(text)}, NULL, text);
+    job_reply(&(ReplyHeader){.text_bytes = (uint32_t)strlen(text)}, NULL, text, NULL);
 }

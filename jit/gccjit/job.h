@@ -9,7 +9,7 @@ enum { JOB_CONNECTION = 0 };
 
 typedef struct Job {
     VECTOR(LowFunction) functions;
-    bool wants_assembly;
+    unsigned wants;
 } Job;
 
 void job_greet(void);
@@ -18,7 +18,7 @@ void job_greet(void);
 bool job_receive(Job *job);
 void job_release(Job *job);
 
-void job_reply(const ReplyHeader *header, const void *object, const char *text);
+void job_reply(const ReplyHeader *header, const void *object, const char *text, const char *gimple);
 PRINTF_LIKE(1) void job_fail(const char *format, ...);
 
 #endif

@@ -19,7 +19,7 @@ enum { TEMPLATE_BYTES = 256 };
 /* Above the return address lie six slots for arguments, and then the callee, whose slot gets the
  * result. GCC did not align the stack, as it knows of no call. */
 static const char STUB[] = "\t.text\n"
-                           "tvm.rare_call:\n"
+                           "\t.globl " LOW_STUB_START ", " LOW_STUB_END "\n" LOW_STUB_START ":\n"
                            "\t.irp r, rbp, rax, rdi, rsi, rdx, rcx, r8, r9, r10, r11\n"
                            "\tpushq %\\r\n"
                            "\t.endr\n"
@@ -44,7 +44,7 @@ static const char STUB[] = "\t.text\n"
                            "\t.irp r, r11, r10, r9, r8, rcx, rdx, rsi, rdi, rax, rbp\n"
                            "\tpopq %\\r\n"
                            "\t.endr\n"
-                           "\tret $48\n";
+                           "\tret $48\n" LOW_STUB_END ":\n";
 
 _Static_assert(LOW_ARGUMENT_LIMIT == 6, "the stub has a slot for each argument");
 
@@ -52,18 +52,18 @@ void rare_add_stub(gcc_jit_context *context) {
     gcc_jit_context_add_top_level_asm(context, NULL, STUB);
 }
 
-void rare_call(gcc_jit_block *block, gcc_jit_lvalue *result, gcc_jit_rvalue *callee, int count,
-               gcc_jit_rvalue *const *arguments) {
+void rare_call(gcc_jit_block *block, gcc_jit_location *at, gcc_jit_lvalue *result,
+               gcc_jit_rvalue *callee, int count, gcc_jit_rvalue *const *arguments) {
     char template[TEMPLATE_BYTES];
     int first = result ? 1 : 0;
     int length = snprintf(template, sizeof template, "pushq %%%d; subq $%d, %%%%rsp; ", first,
                           8 * (LOW_ARGUMENT_LIMIT - count));
     for (int i = count; i > 0; i--)
         length += snprintf(template + length, sizeof template - length, "pushq %%%d; ", first + i);
-    snprintf(template + length, sizeof template - length, "call tvm.rare_call; %s",
+    snprintf(template + length, sizeof template - length, "call " LOW_STUB_START "; %s",
              result ? "popq %0" : "addq $8, %%rsp");
 
-    gcc_jit_extended_asm *call = gcc_jit_block_add_extended_asm(block, NULL, template);
+    gcc_jit_extended_asm *call = gcc_jit_block_add_extended_asm(block, at, template);
     gcc_jit_extended_asm_set_volatile_flag(call, true);
     gcc_jit_extended_asm_add_clobber(call, "memory");
     if (result)

@@ -15,8 +15,8 @@
 bool *rare_blocks(const LowFunction *function);
 
 /* The callee and the arguments are words. `result` is a word, or NULL to drop it. */
-void rare_call(gcc_jit_block *block, gcc_jit_lvalue *result, gcc_jit_rvalue *callee, int count,
-               gcc_jit_rvalue *const *arguments);
+void rare_call(gcc_jit_block *block, gcc_jit_location *at, gcc_jit_lvalue *result,
+               gcc_jit_rvalue *callee, int count, gcc_jit_rvalue *const *arguments);
 
 /* Once for each context that has rare calls. */
 void rare_add_stub(gcc_jit_context *context);

@@ -6,6 +6,7 @@
 
 #include "jit/gccjit/job.h"
 #include "jit/gccjit/options.h"
+#include "jit/gccjit/positions.h"
 #include "jit/gccjit/translate.h"
 #include "jit/gccjit/verify.h"
 
@@ -23,6 +24,8 @@
 
 #define LOG_FILE "log"
 #define ASSEMBLY_FILE "unit.s"
+#define LOCATED_FILE "located.s" /* as GCC writes it, if positions are wanted */
+#define GIMPLE_FILE "unit.gimple"
 #define OBJECT_FILE "unit.o"
 #define LIBRARY_FILE "unit.so"
 
@@ -77,6 +80,13 @@ char *server_last_words(void) {
 static void compile(const Job *job) {
     gcc_jit_context *context = gcc_jit_context_acquire();
     options_apply(context);
+    bool has_positions = job->wants & WANT_POSITIONS;
+    if (has_positions)
+        gcc_jit_context_add_command_line_option(context, "-g1");
+    if (job->wants & WANT_UNWINDING)
+        gcc_jit_context_add_command_line_option(context, "-fasynchronous-unwind-tables");
+    if (job->wants & WANT_GIMPLE)
+        gcc_jit_context_add_command_line_option(context, "-fdump-tree-optimized=" GIMPLE_FILE);
     for (uint32_t i = 0; i < job->functions.count; i++) {
         const LowFunction *function = &job->functions.items[i];
         uint32_t position = 0;
@@ -84,12 +94,15 @@ static void compile(const Job *job) {
         if (fault)
             give_up("%s, statement %u: %s", function->name, position, fault);
     }
-    translate_functions(context, job->functions.items, job->functions.count);
+    translate_functions(context, job->functions.items, job->functions.count, has_positions);
     if (!gcc_jit_context_get_first_error(context))
-        gcc_jit_context_compile_to_file(context, GCC_JIT_OUTPUT_KIND_ASSEMBLER, ASSEMBLY_FILE);
+        gcc_jit_context_compile_to_file(context, GCC_JIT_OUTPUT_KIND_ASSEMBLER,
+                                        has_positions ? LOCATED_FILE : ASSEMBLY_FILE);
     if (gcc_jit_context_get_first_error(context))
         give_up("libgccjit: %s", gcc_jit_context_get_first_error(context));
     gcc_jit_context_release(context);
+    if (has_positions && !positions_tabulate(LOCATED_FILE, ASSEMBLY_FILE))
+        give_up("cannot write %s: %s", ASSEMBLY_FILE, strerror(errno));
 }
 
 static void run_tool(char *const command[]) {
@@ -131,15 +144,21 @@ static void serve(const Job *job) {
 
     ReplyHeader header = {.peak_bytes = peak_bytes()};
     char *library = read_file(LIBRARY_FILE, &header.object_bytes);
-    char *assembly = job->wants_assembly ? read_file(ASSEMBLY_FILE, &header.text_bytes) : NULL;
+    char *assembly =
+        job->wants & WANT_ASSEMBLY ? read_file(ASSEMBLY_FILE, &header.text_bytes) : NULL;
+    uint32_t gimple_bytes = 0;
+    char *gimple = job->wants & WANT_GIMPLE ? read_file(GIMPLE_FILE, &gimple_bytes) : NULL;
+    header.gimple_bytes = gimple_bytes;
     header.seconds = clock_seconds() - start;
-    job_reply(&header, library, assembly);
+    job_reply(&header, library, assembly, gimple);
     free(library);
     free(assembly);
+    free(gimple);
 
     /* Writing over a file makes some file systems send it to the disk; a new one stays in memory.
      */
-    const char *files[] = {ASSEMBLY_FILE, OBJECT_FILE, LIBRARY_FILE, LOG_FILE};
+    const char *files[] = {ASSEMBLY_FILE, LOCATED_FILE, GIMPLE_FILE,
+                           OBJECT_FILE,   LIBRARY_FILE, LOG_FILE};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         unlink(files[i]);
 }

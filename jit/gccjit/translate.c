@@ -7,6 +7,7 @@
 #include "jit/gccjit/translate.h"
 
 #include "jit/gccjit/expression.h"
+#include "jit/gccjit/positions.h"
 #include "jit/gccjit/rare.h"
 #include "jit/gccjit/verify.h"
 
@@ -28,6 +29,7 @@ typedef struct Variable {
     gcc_jit_lvalue *local;    /* NULL until needed */
     gcc_jit_rvalue *constant; /* likewise */
     gcc_jit_rvalue *held;
+    gcc_jit_location *held_at;
 } Variable;
 
 typedef struct Translator {
@@ -38,6 +40,7 @@ typedef struct Translator {
     gcc_jit_block **blocks; /* each NULL until needed */
     bool *is_rare;          /* by block */
     gcc_jit_block *block;
+    gcc_jit_location *at; /* of the current statement; NULL unless positions are wanted */
     bool in_rare_block, has_rare_calls;
     LowVariableId held[HELD_LIMIT];
     unsigned held_count;
@@ -85,21 +88,21 @@ static void release_held(Translator *translator) {
     for (unsigned i = 0; i < translator->held_count; i++) {
         LowVariableId id = translator->held[i];
         if (translator->variables[id].held)
-            gcc_jit_block_add_assignment(translator->block, NULL, local_of(translator, id),
-                                         use(translator, id));
+            gcc_jit_block_add_assignment(translator->block, translator->variables[id].held_at,
+                                         local_of(translator, id), use(translator, id));
     }
     translator->held_count = 0;
 }
 
 static void assign(Translator *translator, gcc_jit_lvalue *place, gcc_jit_rvalue *value) {
     release_held(translator);
-    gcc_jit_block_add_assignment(translator->block, NULL, place, value);
+    gcc_jit_block_add_assignment(translator->block, translator->at, place, value);
 }
 
 /* An empty piece of assembly, which GCC cannot see through. Its operands must exist already, or
  * libgccjit crashes. */
 static gcc_jit_extended_asm *add_barrier(Translator *translator) {
-    return gcc_jit_block_add_extended_asm(translator->block, NULL, "");
+    return gcc_jit_block_add_extended_asm(translator->block, translator->at, "");
 }
 
 /* When GCC folds arithmetic on a zero, an infinity or a NaN, a NaN may come out with another sign
@@ -135,11 +138,13 @@ static void translate_value(Translator *translator, const LowStatement *statemen
         type == LOW_FLOAT ? use_for_float : use;
     gcc_jit_rvalue *a = roles.a == ROLE_VARIABLE ? operand(translator, statement->a) : NULL;
     gcc_jit_rvalue *b = roles.b == ROLE_VARIABLE ? operand(translator, statement->b) : NULL;
-    gcc_jit_rvalue *value = expression_compute(translator->context, statement, type, a, b);
+    gcc_jit_rvalue *value =
+        expression_compute(translator->context, translator->at, statement, type, a, b);
     Variable *target = &translator->variables[statement->target];
     if (target->use_count == 1 && target->assignment_count == 1 &&
         translator->held_count < HELD_LIMIT) {
         target->held = value;
+        target->held_at = translator->at;
         translator->held[translator->held_count++] = statement->target;
     } else {
         assign(translator, local_of(translator, statement->target), value);
@@ -148,8 +153,8 @@ static void translate_value(Translator *translator, const LowStatement *statemen
 
 static void translate_store(Translator *translator, const LowStatement *statement) {
     gcc_jit_lvalue *place =
-        expression_memory(translator->context, statement, type_of(translator, statement->b),
-                          use(translator, statement->a));
+        expression_memory(translator->context, translator->at, statement,
+                          type_of(translator, statement->b), use(translator, statement->a));
     gcc_jit_type *type = gcc_jit_rvalue_get_type(gcc_jit_lvalue_as_rvalue(place));
     gcc_jit_rvalue *value = use(translator, statement->b);
     if (gcc_jit_rvalue_get_type(value) != type)
@@ -171,7 +176,8 @@ static gcc_jit_rvalue *call(Translator *translator, LowVariableId callee, LowTyp
     gcc_jit_rvalue *arguments[LOW_ARGUMENT_LIMIT];
     int count = take_arguments(translator, arguments);
     if (callee == LOW_NO_VARIABLE)
-        return gcc_jit_context_new_call(context, NULL, translator->function, count, arguments);
+        return gcc_jit_context_new_call(context, translator->at, translator->function, count,
+                                        arguments);
     gcc_jit_type *types[LOW_ARGUMENT_LIMIT];
     for (int i = 0; i < count; i++)
         types[i] = expression_type(context, type_of(translator, translator->arguments[i]));
@@ -179,7 +185,7 @@ static gcc_jit_rvalue *call(Translator *translator, LowVariableId callee, LowTyp
         context, NULL, expression_type(context, result), count, types, false);
     gcc_jit_rvalue *pointer =
         gcc_jit_context_new_bitcast(context, NULL, use(translator, callee), signature);
-    return gcc_jit_context_new_call_through_ptr(context, NULL, pointer, count, arguments);
+    return gcc_jit_context_new_call_through_ptr(context, translator->at, pointer, count, arguments);
 }
 
 static bool is_rare_call(const Translator *translator, LowVariableId callee, LowType result) {
@@ -200,14 +206,14 @@ static void translate_call(Translator *translator, const LowStatement *statement
         int count = take_arguments(translator, arguments);
         gcc_jit_rvalue *callee = use(translator, statement->a);
         release_held(translator);
-        rare_call(translator->block, target, callee, count, arguments);
+        rare_call(translator->block, translator->at, target, callee, count, arguments);
         translator->has_rare_calls = true;
     } else if (target) {
         assign(translator, target, call(translator, statement->a, result));
     } else {
         gcc_jit_rvalue *dropped = call(translator, statement->a, result);
         release_held(translator);
-        gcc_jit_block_add_eval(translator->block, NULL, dropped);
+        gcc_jit_block_add_eval(translator->block, translator->at, dropped);
     }
 }
 
@@ -215,14 +221,14 @@ static void translate_branch(Translator *translator, const LowStatement *stateme
     gcc_jit_rvalue *condition = expression_expect(
         translator->context, use(translator, statement->a), statement->probability);
     release_held(translator);
-    gcc_jit_block_end_with_conditional(translator->block, NULL, condition,
+    gcc_jit_block_end_with_conditional(translator->block, translator->at, condition,
                                        block_at(translator, statement->b),
                                        block_at(translator, statement->target));
 }
 
 static void end_with_return(Translator *translator, gcc_jit_rvalue *result) {
     release_held(translator);
-    gcc_jit_block_end_with_return(translator->block, NULL, result);
+    gcc_jit_block_end_with_return(translator->block, translator->at, result);
 }
 
 static void translate_tail_call(Translator *translator, const LowStatement *statement) {
@@ -242,7 +248,8 @@ static void translate_statement(Translator *translator, const LowStatement *stat
         break;
     case LOW_JUMP:
         release_held(translator);
-        gcc_jit_block_end_with_jump(translator->block, NULL, block_at(translator, statement->a));
+        gcc_jit_block_end_with_jump(translator->block, translator->at,
+                                    block_at(translator, statement->a));
         break;
     case LOW_BRANCH: translate_branch(translator, statement); break;
     case LOW_RETURN: end_with_return(translator, use(translator, statement->a)); break;
@@ -274,33 +281,42 @@ static void declare_function(Translator *translator) {
         translator->variables[i].assignment_count = 1;
     }
     translator->function = gcc_jit_context_new_function(
-        translator->context, NULL, GCC_JIT_FUNCTION_EXPORTED, word, translator->source->name,
-        LOW_PARAMETER_COUNT, parameters, false);
+        translator->context, translator->at, GCC_JIT_FUNCTION_EXPORTED, word,
+        translator->source->name, LOW_PARAMETER_COUNT, parameters, false);
 }
 
 /* Returns whether it made rare calls. */
-static bool translate_function(gcc_jit_context *context, const LowFunction *source) {
+static bool translate_function(gcc_jit_context *context, const LowFunction *source,
+                               bool has_positions) {
     Translator translator = {
         .context = context,
         .source = source,
         .variables = memory_zeroed(source->variables.count, sizeof(Variable)),
         .blocks = memory_zeroed(source->block_count, sizeof(gcc_jit_block *)),
         .is_rare = rare_blocks(source),
+        .at = has_positions ? positions_location(context, 0) : NULL,
     };
     declare_function(&translator);
     count_uses(&translator);
-    for (uint32_t i = 0; i < source->statements.count; i++)
-        translate_statement(&translator, &source->statements.items[i]);
+    for (uint32_t i = 0, position = 0; i < source->statements.count; i++) {
+        const LowStatement *statement = &source->statements.items[i];
+        if (has_positions && statement->position != position) {
+            position = statement->position;
+            translator.at = positions_location(context, position);
+        }
+        translate_statement(&translator, statement);
+    }
     free(translator.variables);
     free(translator.blocks);
     free(translator.is_rare);
     return translator.has_rare_calls;
 }
 
-void translate_functions(gcc_jit_context *context, const LowFunction *functions, size_t count) {
+void translate_functions(gcc_jit_context *context, const LowFunction *functions, size_t count,
+                         bool has_positions) {
     bool has_rare_calls = false;
     for (size_t i = 0; i < count; i++)
-        has_rare_calls |= translate_function(context, &functions[i]);
+        has_rare_calls |= translate_function(context, &functions[i], has_positions);
     if (has_rare_calls)
         rare_add_stub(context);
 }

@@ -7,6 +7,7 @@
 #include <libgccjit.h>
 
 /* Adds verified functions to `context`, which also collects any errors. */
-void translate_functions(gcc_jit_context *context, const LowFunction *functions, size_t count);
+void translate_functions(gcc_jit_context *context, const LowFunction *functions, size_t count,
+                         bool has_positions);
 
 #endif

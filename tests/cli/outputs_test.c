@@ -117,3 +117,27 @@ Test(dumps, list_the_bytecode_of_every_function) {
     cr_expect(text_contains(scratch_read("out/001-s.lua.bytecode"), "twice"));
     cr_expect(text_contains(scratch_read("out/002-up.bytecode"), "RETURN"));
 }
+
+static const char inlined_cube[] = "local function cube(x)\n"
+                                   "    return x * x * x\n"
+                                   "end\n"
+                                   "local function volume(x) return cube(x) + 1 end\n"
+                                   "for i = 1, 100 do volume(i) end\n";
+
+Test(dumps, give_assembly_its_source_lines_through_inlined_calls) {
+    scratch_write("s.lua", inlined_cube);
+    RunResult result = RUN_TVM("--compile-after=20", "--dump=asm,gimple", "s.lua");
+    cr_expect(text_contains(result.err, "# s.lua:2 in cube, inlined at s.lua:4 in volume\n"
+                                        "#     return x * x * x\n"),
+              "%s", result.err);
+    cr_expect(text_contains(result.err, ";; Function lua1_"));
+}
+
+Test(dumps, leave_the_objects_that_the_code_runs_from) {
+    scratch_write("s.lua", inlined_cube);
+    RunResult result = RUN_TVM("--compile-after=20", "--dump=object", "--dump-dir=.", "-e",
+                               "dofile('s.lua') print(io.open('/proc/self/maps'):read('a'))");
+    cr_expect_geq(scratch_count("code-*.so"), 1);
+    cr_expect(text_contains(result.out, "/code-"));
+    cr_expect_eq(RUN_TVM("--dump=object", "s.lua").status, 2);
+}

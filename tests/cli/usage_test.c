@@ -39,7 +39,7 @@ Test(usage, a_wrong_option_stops_the_run) {
         {"--max-memory=lots", "--max-memory takes a size"},
         {"--max-memory=99999999999T", "--max-memory takes a size"},
         {"--trace=compile,", "--trace takes a list of compile and deopt"},
-        {"--dump=ir,all", "--dump takes a list of bytecode, ir and asm"},
+        {"--dump=ir,all", "--dump takes a list of bytecode, ir, gimple, asm and object"},
         {"--dump-dir=out", "--dump-dir needs --dump"},
         {"--log=s.lua", "--log takes a file name that ends in .csv"},
         {"--stats=", "--stats takes a path"},

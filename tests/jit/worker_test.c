@@ -210,7 +210,7 @@ Test(worker, replying_with_garbage) {
 
 Test(worker, replying_with_what_is_no_library) {
     expect_first_job_to_fail(
-        mock_worker("printf '" PROTOCOL_GREETING "\\0\\1'; head -c 278 /dev/zero; sleep 1000"),
+        mock_worker("printf '" PROTOCOL_GREETING "\\0\\1'; head -c 286 /dev/zero; sleep 1000"),
         "cannot load compiled code: invalid ELF header");
 }
 
