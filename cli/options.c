@@ -54,6 +54,7 @@ static const char help[] =
     "  --ratio=N              in random mode, record one event in N (default 64)\n"
     "  --seed=N               the sampler's seed (default 1)\n"
     "  --save-profile=FILE    write the counters at exit; the whole run under --max-tier=1\n"
+    "  --use-profile=FILE     compile from a saved profile, without counting first\n"
     "  --log=FILE.csv         write what was predicted at each site, and what happened\n"
     "\n"
     "Compilation:\n"
@@ -82,6 +83,7 @@ typedef enum LongOption {
     OPTION_RATIO,
     OPTION_SEED,
     OPTION_SAVE_PROFILE,
+    OPTION_USE_PROFILE,
     OPTION_LOG,
     OPTION_MAX_TIER,
     OPTION_COMPILE_IMMEDIATELY,
@@ -105,6 +107,7 @@ static const struct option long_options[] = {
     {"ratio", required_argument, NULL, OPTION_RATIO},
     {"seed", required_argument, NULL, OPTION_SEED},
     {"save-profile", required_argument, NULL, OPTION_SAVE_PROFILE},
+    {"use-profile", required_argument, NULL, OPTION_USE_PROFILE},
     {"log", required_argument, NULL, OPTION_LOG},
     {"max-tier", required_argument, NULL, OPTION_MAX_TIER},
     {"compile-immediately", no_argument, NULL, OPTION_COMPILE_IMMEDIATELY},
@@ -243,6 +246,7 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_RATIO: options->ratio = (uint32_t)read_number(given, 1, RATIO_LIMIT); break;
     case OPTION_SEED: options->seed = read_number(given, 0, UINT64_MAX); break;
     case OPTION_SAVE_PROFILE: options->save_profile_path = read_profile_path(given); break;
+    case OPTION_USE_PROFILE: options->use_profile_path = read_profile_path(given); break;
     case OPTION_LOG: options->log_path = read_log_path(given); break;
     case OPTION_MAX_TIER: jit->max_tier = (int)read_number(given, 0, HIGHEST_TIER); break;
     case OPTION_COMPILE_IMMEDIATELY: jit->compile_immediately = true; break;

@@ -31,7 +31,7 @@ typedef struct Options {
 
     bool wants_statistics, dumps_bytecode;
     const char *log_path;
-    const char *save_profile_path;
+    const char *save_profile_path, *use_profile_path;
     const char *statistics_path; /* NULL for stderr */
 } Options;
 

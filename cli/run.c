@@ -5,7 +5,7 @@
 #include "cli/dump.h"
 #include "cli/message.h"
 #include "cli/output.h"
-#include "cli/profile_io.h"
+#include "cli/run_profiles.h"
 #include "cli/script.h"
 #include "cli/statistics.h"
 #include "predictor/predictor.h"
@@ -48,6 +48,7 @@ typedef struct Run {
     json_t *totals;       /* of the states that have been added up */
     uint64_t samples;     /* likewise */
     Recorder *recorder;   /* NULL unless an output needs the counters at exit */
+    RunProfiles profiles;
     unsigned chunks_loaded;
     bool outputs_written, output_failed;
     char worker_path[PATH_MAX];
@@ -106,22 +107,8 @@ static bool write_log(const Run *run) {
 
 static uint64_t count_samples(const Vm *vm) {
     const Run *run = vm->host;
-    return run->options.mode == MODE_DYNAMIC ? recorder_sum_counters(run->recorder) : run->samples;
-}
-
-static bool save_profile(const Vm *vm) {
-    const Run *run = vm->host;
-    const Options *options = &run->options;
-    ProfileFile file = {.runs = 1,
-                        .samples = count_samples(vm),
-                        .ratio = options->mode == MODE_DYNAMIC ? 1 : options->ratio,
-                        .whole_run = options->jit.max_tier == 1};
-    uint32_t count = 0;
-    Prototype *const *functions = recorder_functions(run->recorder, &count);
-    profile_file_capture(&file, vm, functions, count);
-    bool written = profile_io_write(&file, options->save_profile_path);
-    profile_file_free(&file);
-    return written;
+    return run->options.mode == MODE_DYNAMIC && run->recorder ? recorder_sum_counters(run->recorder)
+                                                              : run->samples;
 }
 
 static void add_to_totals(const Vm *vm, void *context) {
@@ -135,7 +122,8 @@ static void add_to_totals(const Vm *vm, void *context) {
 static void write_outputs(Vm *vm) {
     Run *run = vm->host;
     const Options *options = &run->options;
-    if (run->outputs_written || (!run->recorder && !options->wants_statistics))
+    if (run->outputs_written ||
+        (!run->recorder && !options->wants_statistics && !options->use_profile_path))
         return;
     pthread_mutex_lock(&run->lock);
     run->outputs_written = true;
@@ -145,8 +133,8 @@ static void write_outputs(Vm *vm) {
     setlocale(LC_NUMERIC, "C");
     if (options->log_path)
         run->output_failed |= !write_log(run);
-    if (options->save_profile_path)
-        run->output_failed |= !save_profile(vm);
+    run->output_failed |=
+        !run_profiles_close(&run->profiles, vm, run->recorder, count_samples(vm), run->totals);
     if (options->wants_statistics)
         run->output_failed |=
             !statistics_write(run->totals, count_samples(vm), options->statistics_path);
@@ -164,6 +152,7 @@ static void on_chunk_loaded(Vm *vm, Prototype *main) {
     Run *run = vm->host;
     pthread_mutex_lock(&run->lock);
     run->chunks_loaded++;
+    run_profiles_add_chunk(&run->profiles, main);
     if (run->recorder)
         recorder_add_chunk(run->recorder, main);
     if (run->options.dumps_bytecode)
@@ -181,7 +170,6 @@ static void on_compiled(void *context, const Profile *profile, uint32_t first_pc
 
 static bool check_outputs(const Options *options) {
     return (!options->log_path || output_check(options->log_path)) &&
-           (!options->save_profile_path || output_check(options->save_profile_path)) &&
            (!options->statistics_path || output_check(options->statistics_path)) &&
            (!options->jit.dump_directory || output_prepare_directory(options->jit.dump_directory));
 }
@@ -190,6 +178,7 @@ static void close_thread(Vm *vm) {
     Run *run = vm->host;
     pthread_mutex_lock(&run->lock);
     add_to_totals(vm, run);
+    run_profiles_leave_state(&run->profiles, vm, run->recorder);
     pthread_mutex_unlock(&run->lock);
     jit_detach(vm);
     vm_free(vm);
@@ -240,7 +229,7 @@ static void prepare(Run *run) {
 }
 
 static int execute(Run *run) {
-    if (!check_outputs(&run->options))
+    if (!check_outputs(&run->options) || !run_profiles_open(&run->profiles, &run->options))
         return EXIT_FAILURE;
     prepare(run);
     Vm *vm = open_state(run, 0);

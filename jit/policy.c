@@ -74,6 +74,12 @@ static void start_profiling(Vm *vm, Routine *routine) {
         routine_start_profiling(vm, routine);
 }
 
+/* A saved profile stands in for tier 1 until one of its guards fails. */
+static void profile_unless_saved(Vm *vm, Routine *routine) {
+    if (!COUNTERS_IF_ANY(routine->prototype->saved))
+        start_profiling(vm, routine);
+}
+
 /* The background queue. */
 
 static bool is_hot(const Target *target) {
@@ -170,7 +176,7 @@ static int32_t visit_in_background(Compiler *compiler, Target *target) {
         bool is_first_visit = target->events++ == 0;
         if (is_first_visit)
             return WARM_EVENTS;
-        start_profiling(compiler->vm, target->routine);
+        profile_unless_saved(compiler->vm, target->routine);
         target->events = 0;
         return target->countdown = VISIT_EVENTS;
     }
@@ -196,7 +202,7 @@ static int32_t visit_synchronously(Compiler *compiler, Target *target) {
         pipeline_submit(compiler);
         pipeline_collect(compiler, true);
     }
-    start_profiling(compiler->vm, target->routine);
+    profile_unless_saved(compiler->vm, target->routine);
     int64_t events = (int64_t)(options->compile_after ? options->compile_after : 1)
                      << backoff(target);
     target->countdown = !is_due;
@@ -216,6 +222,10 @@ int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header) {
 
 static void learn_from_failure(Compiler *compiler, const Binding *binding, const UnitExit *exit) {
     const ExitCause *cause = &exit->cause;
+    start_profiling(compiler->vm, value_as_pointer(binding->code.links[cause->routine]));
+    for (int i = 0; i < exit->map.frame_count; i++)
+        start_profiling(compiler->vm,
+                        value_as_pointer(binding->code.links[exit->map.frames[i].routine]));
     SiteHistory *history =
         &state_of(value_as_pointer(binding->code.links[cause->routine]))->history[cause->pc];
     if (cause->kind == EXIT_LOOP_TYPES) {

@@ -2,7 +2,12 @@
  * and decimated ones are read alike. */
 #include "profiler/profile.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+/* A site's saved counts weigh as much as this many events of the present run, at most. So a profile
+ * that is wrong is outweighed within a few compilations. */
+enum { SAVED_WEIGHT = 4096 };
 
 Profile *profile_new(Prototype *prototype) {
     Profile *profile = memory_zeroed(1, sizeof *profile);
@@ -58,16 +63,50 @@ static void read_site(SiteProfile *site, const Feedback *feedback, SiteKind kind
     site->others = feedback->overflow;
 }
 
+/* Rounds up, since only what never happened may count as zero. */
+static uint64_t scaled(uint64_t count, uint64_t events) {
+    return events > SAVED_WEIGHT ? (uint64_t)ceil((double)count / (double)events * SAVED_WEIGHT)
+                                 : count;
+}
+
+static void add_saved(Feedback *feedback, const Feedback *saved, SiteKind kind) {
+    uint64_t events = profile_count_events(saved);
+    feedback->overflow |= saved->overflow;
+    feedback->overflow_count += scaled(saved->overflow_count, events);
+    for (int i = 0; i < FEEDBACK_WAYS; i++) {
+        Observation key = saved->ways[i].key;
+        uint64_t count = scaled(saved->ways[i].count, events);
+        int way = kind == SITE_BRANCH ? i : 0;
+        while (way < FEEDBACK_WAYS && feedback->ways[way].key && feedback->ways[way].key != key)
+            way++;
+        if (way < FEEDBACK_WAYS) {
+            feedback->ways[way].key = key;
+            feedback->ways[way].count += count;
+        } else {
+            feedback->overflow |= key;
+            feedback->overflow_count += count;
+        }
+    }
+}
+
 Profile *profile_from_counters(Prototype *prototype) {
     Profile *profile = profile_new(prototype);
     const Feedback *shared = COUNTERS_IF_ANY(prototype->feedback);
-    for (uint32_t pc = 0; shared && pc < prototype->length; pc++) {
+    const Feedback *saved = COUNTERS_IF_ANY(prototype->saved);
+    for (uint32_t pc = 0; (shared || saved) && pc < prototype->length; pc++) {
         uint32_t site = prototype->site_of[pc];
         if (site == NO_SITE)
             continue;
-        Feedback feedback = feedback_read(&shared[site]);
-        read_site(&profile->sites[site], &feedback, opcode_info[prototype->code[pc].opcode].site);
+        SiteKind kind = opcode_info[prototype->code[pc].opcode].site;
+        Feedback feedback = shared ? feedback_read(&shared[site]) : (Feedback){0};
+        if (saved)
+            add_saved(&feedback, &saved[site], kind);
+        read_site(&profile->sites[site], &feedback, kind);
     }
     profile_propagate_frequencies(profile);
     return profile;
+}
+
+Profile *profile_make(ProfileSource *source, Prototype *prototype) {
+    return (COUNTERS_IF_ANY(prototype->saved) ? profile_from_counters : source)(prototype);
 }

@@ -44,8 +44,8 @@ Profile *profile_new(Prototype *prototype);
 /* The same with frequencies: that of --profile=none. */
 Profile *profile_without_evidence(Prototype *prototype);
 
-/* What tier 1 has counted so far, with frequencies. It says nothing if the function never ran
- * there. */
+/* What tier 1 has counted so far and what was saved of an earlier run, with frequencies. It says
+ * nothing if there is neither. */
 Profile *profile_from_counters(Prototype *prototype);
 
 /* Derives `frequencies` from the branch probabilities. All are finite. */
@@ -65,5 +65,8 @@ static inline const SiteProfile *profile_site(const Profile *profile, uint32_t p
 
 /* Makes a complete profile, for the caller to free. There is one such function per mode. */
 typedef Profile *ProfileSource(Prototype *prototype);
+
+/* From `source`, unless the function has saved counts: they come first in every mode. */
+Profile *profile_make(ProfileSource *source, Prototype *prototype);
 
 #endif

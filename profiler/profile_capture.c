@@ -10,6 +10,7 @@
 typedef struct Capture {
     ProfileFile *file;
     const Vm *vm;
+    bool keeps_counts;
     json_t *constants; /* an object with the source's strings for keys */
     json_t *unnamed;   /* a table of the layouts that were found to have no description */
 } Capture;
@@ -67,9 +68,9 @@ static Observation describable_receiver(Capture *capture, Observation key) {
     return observe_receiver(shape, class_name);
 }
 
-static StoredSite capture_site(Capture *capture, const Prototype *prototype, uint32_t pc) {
+static StoredSite capture_site(Capture *capture, const Prototype *prototype, uint32_t pc,
+                               const Feedback *feedback) {
     Instruction instruction = prototype->code[pc];
-    const Feedback *feedback = &prototype->feedback[prototype->site_of[pc]];
     StoredSite site = {.pc = pc,
                        .position = prototype->positions[pc],
                        .kind = opcode_info[instruction.opcode].site};
@@ -98,24 +99,38 @@ static void capture_function(Capture *capture, const Prototype *prototype) {
     };
     for (uint32_t pc = 0; pc < prototype->length; pc++) {
         uint32_t site = prototype->site_of[pc];
-        if (site != NO_SITE && profile_count_events(&prototype->feedback[site]) > 0)
-            VECTOR_PUSH(function.sites, capture_site(capture, prototype, pc));
+        if (site == NO_SITE)
+            continue;
+        Feedback feedback = feedback_read(&COUNTERS_IF_ANY(prototype->feedback)[site]);
+        if (profile_count_events(&feedback) > 0)
+            VECTOR_PUSH(function.sites, capture_site(capture, prototype, pc, &feedback));
     }
-    profile_file_add(capture->file, &function);
+    if (capture->keeps_counts)
+        profile_file_add(capture->file, &function);
     stored_function_release(&function);
 }
 
-void profile_file_capture(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
-                          uint32_t count) {
-    if (!file->layouts)
-        file->layouts = json_object();
-    Capture capture = {file, vm, .constants = json_object(), .unnamed = json_object()};
+static void capture_all(Capture capture, Prototype *const *prototypes, uint32_t count) {
+    if (!capture.file->layouts)
+        capture.file->layouts = json_object();
+    capture.constants = json_object();
+    capture.unnamed = json_object();
     for (uint32_t i = 0; i < count; i++)
         if (is_from_source(prototypes[i]))
             add_constants(capture.constants, prototypes[i]);
     for (uint32_t i = 0; i < count; i++)
-        if (prototypes[i]->feedback)
+        if (COUNTERS_IF_ANY(prototypes[i]->feedback))
             capture_function(&capture, prototypes[i]);
     json_decref(capture.constants);
     json_decref(capture.unnamed);
+}
+
+void profile_file_capture(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
+                          uint32_t count) {
+    capture_all((Capture){file, vm, .keeps_counts = true}, prototypes, count);
+}
+
+void profile_file_capture_layouts(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
+                                  uint32_t count) {
+    capture_all((Capture){file, vm, .keeps_counts = false}, prototypes, count);
 }

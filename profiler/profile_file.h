@@ -66,6 +66,10 @@ void profile_file_write(const ProfileFile *file, FILE *out);
 void profile_file_capture(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
                           uint32_t count);
 
+/* Only takes note of the layouts that the counters name and `vm` knows, for a later capture. */
+void profile_file_capture_layouts(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
+                                  uint32_t count);
+
 /* Takes time in proportion to `more` alone. */
 void profile_file_merge(ProfileFile *sum, const ProfileFile *more);
 

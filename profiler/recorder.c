@@ -273,7 +273,8 @@ static void add_function(Filling *filling, ProfileSource *source) {
                               .expected = "",
                               .model = -1};
     for (Copy *copy = filling->first; copy < filling->end; copy++)
-        copy->now = AUDIT_FOLLOW(copy->prototype->audits) ? source(copy->prototype) : NULL;
+        copy->now =
+            AUDIT_FOLLOW(copy->prototype->audits) ? profile_make(source, copy->prototype) : NULL;
     for (uint32_t pc = 0; pc < prototype->length; pc++)
         if (has_row(prototype->code[pc]))
             add_row(filling, pc);

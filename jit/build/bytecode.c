@@ -19,7 +19,7 @@ const Profile *profile_of(Builder *builder, Prototype *prototype) {
     for (uint32_t i = 0; i < profiles->count; i++)
         if (profiles->items[i]->prototype == prototype)
             return profiles->items[i];
-    VECTOR_PUSH(*profiles, builder->request->profile(prototype));
+    VECTOR_PUSH(*profiles, profile_make(builder->request->profile, prototype));
     return profiles->items[profiles->count - 1];
 }
 

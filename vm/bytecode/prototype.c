@@ -18,6 +18,7 @@ void chunk_release(Chunk *chunk) {
     for (uint32_t i = 0; i < chunk->prototypes.count; i++) {
         Prototype *prototype = chunk->prototypes.items[i];
         free(prototype->feedback);
+        free(prototype->saved);
         audit_free_all(prototype);
         free(prototype->waits);
         free(prototype);

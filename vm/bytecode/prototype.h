@@ -80,6 +80,7 @@ typedef struct Prototype {
 
     /* Made on demand and freed with the prototype: see feedback.h. */
     struct Feedback *feedback; /* by site */
+    struct Feedback *saved;    /* by site: counts from an earlier run, if the host has any */
     struct Audit *audits;      /* a list: see vm/runtime/audit.h */
     struct WaitCounts *waits;  /* by pc */
 } Prototype;

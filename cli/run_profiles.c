@@ -1,0 +1,73 @@
+/* --use-profile and --save-profile: see run_profiles.h. */
+#include "cli/run_profiles.h"
+
+#include "cli/json.h"
+#include "cli/message.h"
+#include "cli/output.h"
+#include "cli/profile_io.h"
+
+bool run_profiles_open(RunProfiles *profiles, const Options *options) {
+    profiles->options = options;
+    return (!options->save_profile_path || output_check(options->save_profile_path)) &&
+           (!options->use_profile_path ||
+            profile_io_read(&profiles->used, options->use_profile_path));
+}
+
+static void add_function(RunProfiles *profiles, Prototype *prototype) {
+    const StoredFunction *function = profile_file_find(&profiles->used, prototype->identity);
+    if (function && !prototype->saved) {
+        Feedback *saved = stored_function_feedback(function, prototype);
+        profiles->functions_used += saved != NULL;
+        __atomic_store_n(&prototype->saved, saved, __ATOMIC_RELEASE);
+    }
+    for (uint32_t i = 0; i < prototype->child_count; i++)
+        add_function(profiles, prototype->children[i]);
+}
+
+void run_profiles_add_chunk(RunProfiles *profiles, Prototype *main) {
+    if (!profiles->options->use_profile_path)
+        return;
+    add_function(profiles, main);
+    if (main->source[0] == '@')
+        staleness_see(&profiles->staleness, main);
+}
+
+void run_profiles_leave_state(RunProfiles *profiles, const Vm *vm, const Recorder *recorder) {
+    if (!profiles->options->save_profile_path)
+        return;
+    uint32_t count = 0;
+    Prototype *const *functions = recorder_functions(recorder, &count);
+    profile_file_capture_layouts(&profiles->saved, vm, functions, count);
+}
+
+static bool save(RunProfiles *profiles, const Vm *vm, const Recorder *recorder, uint64_t samples) {
+    const Options *options = profiles->options;
+    ProfileFile *file = &profiles->saved;
+    file->runs = 1;
+    file->samples = samples;
+    file->ratio = options->mode == MODE_DYNAMIC ? 1 : options->ratio;
+    file->whole_run = options->jit.max_tier == 1;
+    uint32_t count = 0;
+    Prototype *const *functions = recorder_functions(recorder, &count);
+    profile_file_capture(file, vm, functions, count);
+    /* What was compiled from the used profile was not counted again. */
+    if (!file->whole_run)
+        profile_file_merge(file, &profiles->used);
+    return profile_io_write(file, options->save_profile_path);
+}
+
+bool run_profiles_close(RunProfiles *profiles, const Vm *vm, const Recorder *recorder,
+                        uint64_t samples, json_t *totals) {
+    const Options *options = profiles->options;
+    if (options->use_profile_path && profiles->functions_used == 0)
+        message_error("warning: %s describes none of the functions that were loaded",
+                      options->use_profile_path);
+    if (options->use_profile_path && totals) {
+        json_object_set_new(totals, "saved_functions",
+                            json_integer((json_int_t)profiles->functions_used));
+        json_object_set_new(
+            totals, "stale_functions",
+            json_integer(staleness_count(&profiles->staleness, &profiles->used, FRESHNESS_STALE)));
+    }
+    return !options->save_profile_path || save(profiles, vm, recorder, samples);
+}

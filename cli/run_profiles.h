@@ -1,0 +1,30 @@
+/* What a run does for --use-profile and --save-profile. With threads, the caller holds a lock. */
+#ifndef TVM_CLI_RUN_PROFILES_H
+#define TVM_CLI_RUN_PROFILES_H
+
+#include "cli/options.h"
+#include "profiler/recorder.h"
+#include "profiler/staleness.h"
+
+typedef struct RunProfiles {
+    const Options *options;
+    ProfileFile used, saved;
+    Staleness staleness; /* of `used` */
+    uint64_t functions_used;
+} RunProfiles;
+
+/* Before the script starts. False after saying why a file cannot be read or written. */
+bool run_profiles_open(RunProfiles *profiles, const Options *options);
+
+/* Gives the chunk's functions their saved counts. */
+void run_profiles_add_chunk(RunProfiles *profiles, Prototype *main);
+
+/* Before a thread's state is freed, and with it the shapes and classes that the counters name. */
+void run_profiles_leave_state(RunProfiles *profiles, const Vm *vm, const Recorder *recorder);
+
+/* Adds to the `totals` of --stats, if any, and saves the profile. False after saying why that
+ * failed. */
+bool run_profiles_close(RunProfiles *profiles, const Vm *vm, const Recorder *recorder,
+                        uint64_t samples, struct json_t *totals);
+
+#endif
