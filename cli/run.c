@@ -226,6 +226,7 @@ static void prepare(Run *run) {
     jit->worker_path = find_worker(run->worker_path);
     jit->compiled = options->log_path ? on_compiled : NULL;
     jit->context = run;
+    jit->store = jit_store_new(jit);
 }
 
 static int execute(Run *run) {
@@ -243,6 +244,7 @@ static int execute(Run *run) {
     if (FREES_STATE) {
         jit_detach(vm);
         vm_free(vm);
+        jit_store_release(run->options.jit.store);
         recorder_free(run->recorder);
     }
     return succeeded && !run->output_failed ? EXIT_SUCCESS : EXIT_FAILURE;

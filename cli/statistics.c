@@ -19,6 +19,7 @@ static json_t *gather_totals(const Vm *vm) {
     GcStatistics gc = gc_statistics(vm);
     json_t *totals = json_object();
     set_count(totals, "compiled", jit.compiled);
+    set_count(totals, "reused", jit.reused);
     set_count(totals, "inlined", jit.inlined);
     set_count(totals, "cache_hits", 0); /* every unit is compiled afresh */
     set_count(totals, "deopts", jit.deopts);

@@ -5,7 +5,7 @@
 #include "jit/build/build.h"
 #include "jit/jit.h"
 #include "jit/runtime/binding.h"
-#include "jit/worker.h"
+#include "jit/store.h"
 
 /* Something that can be compiled: a function, or one of its loops. */
 typedef struct Target {
@@ -18,6 +18,11 @@ typedef struct Target {
     uint32_t compilations;
     Binding *binding;
     bool is_queued, is_compiling, is_too_large;
+
+    /* For finding units in the store. */
+    uint32_t visits;     /* since it last had code */
+    uint32_t generation; /* the highest among the units that it has had */
+    uint32_t tried[STORE_VERSION_LIMIT], tried_count; /* their serial numbers, as a ring */
 } Target;
 
 /* Routine.compiler_state */
@@ -31,16 +36,15 @@ typedef struct RoutineState {
 typedef struct Pending {
     Target *target; /* NULL if its routine has died */
     Unit *unit;
-    ProfileList profiles;
+    ProfileList profiles; /* none if another thread built it */
 } Pending;
 
 typedef struct Compiler {
     Vm *vm;
     JitOptions options;
     JitStatistics statistics;
-    Worker *worker;
+    Store *store;
     bool has_failed;
-    uint32_t serial; /* of the last unit */
     uint64_t total_heat;
     VECTOR(Target *) queue;
     VECTOR(Pending) job;
@@ -52,15 +56,32 @@ typedef struct Compiler {
 int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header);
 void policy_note_failure(Vm *vm, Binding *binding, uint32_t exit_number);
 SiteHistory policy_history(const Routine *routine, uint32_t pc);
+SiteHistory *policy_history_place(Routine *routine, uint32_t pc);
 
 /* pipeline.c: from a target to installed code. */
 
-/* Builds the target's unit and adds it to the job; returns its size. */
+/* Builds the target's unit and adds it to the job; returns its size. That is zero if it is too
+ * large, or if the store has one that will do. */
 uint32_t pipeline_add(Compiler *compiler, Target *target);
 void pipeline_submit(Compiler *compiler);
 /* Installs the job's code if it is ready; returns whether the worker is free. */
 bool pipeline_collect(Compiler *compiler, bool wait);
 void pipeline_drop_job(Compiler *compiler);
+void pipeline_trace(const Compiler *compiler, const char *event, const Target *target,
+                    const char *detail);
+/* Calls JitOptions.mapped, if there is one. */
+void pipeline_map(const Compiler *compiler, const Binding *binding);
+/* Calls JitOptions.compiled. `target` is NULL for a function that was inlined. */
+void pipeline_announce(const Compiler *compiler, const Target *target, const Profile *profile);
+
+/* reuse.c: units that another state has made. Each bool says whether one was installed. */
+
+bool reuse_on_visit(Compiler *compiler, Target *target);
+/* If one is still being compiled, it is retained for `unfinished`, unless that is NULL. */
+bool reuse_stored(Compiler *compiler, Target *target, Unit **unfinished);
+void reuse_note_tried(Target *target, const Unit *unit);
+/* For a new unit. `answers` are those of its manifest. */
+void reuse_note_lessons(Unit *unit, const uint64_t *answers);
 
 /* jit.c: installed code. */
 

@@ -37,6 +37,7 @@ void compiler_retire(Compiler *compiler, Binding *binding, const char *reason) {
     binding->code.links[LINK_INVALID_FLAG] = true;
     binding->target = NULL;
     target->binding = NULL;
+    target->visits = 0;
     set_code(target, NULL);
 }
 
@@ -75,6 +76,8 @@ static void on_marked(Vm *vm, bool full) {
         compiler->bindings.items[kept++] = binding;
     }
     compiler->bindings.count = kept;
+    if (full)
+        store_trim(compiler->store);
 }
 
 /* Its code is retired by now, since the routine is one of that code's objects. */
@@ -95,9 +98,11 @@ static void on_routine_freed(Vm *vm, Routine *routine) {
 void jit_attach(Vm *vm, const JitOptions *options) {
     Compiler *compiler = memory_zeroed(1, sizeof *compiler);
     *compiler =
-        (Compiler){.vm = vm, .options = *options, .worker = worker_new(options->worker_path)};
-    if (options->dump & DUMP_OBJECT)
-        worker_keep_objects(compiler->worker, options->dump_directory);
+        (Compiler){.vm = vm,
+                   .options = *options,
+                   .store = options->store ? store_retain(options->store) : jit_store_new(options)};
+    if (atomic_fetch_add(&compiler->store->attached_count, 1) > 0)
+        compiler->store->is_shared = true;
     vm->compiler = compiler;
     vm->guards_to_failure = options->fail_guard;
     vm->counting = options->max_tier > 0 ? options->counting : COUNTING_OFF;
@@ -113,10 +118,10 @@ JitStatistics jit_statistics(const Vm *vm) {
 
 void jit_detach(Vm *vm) {
     Compiler *compiler = vm->compiler;
-    worker_free(compiler->worker);
     pipeline_drop_job(compiler);
     for (uint32_t i = 0; i < compiler->bindings.count; i++)
         binding_free(compiler->bindings.items[i]);
+    jit_store_release(compiler->store);
     free(compiler->bindings.items);
     free(compiler->job.items);
     free(compiler->queue.items);

@@ -20,6 +20,7 @@ typedef struct JitOptions {
     unsigned trace, dump;
     const char *dump_directory; /* NULL for stderr */
     const char *worker_path;
+    struct Store *store; /* states with the same one share their code and worker; may be NULL */
 
     /* Optional. Called when native code is installed, with the profile of each function in it. Only
      * instructions `first_pc` up to `end_pc` were compiled. */
@@ -32,6 +33,7 @@ typedef struct JitOptions {
 
 typedef struct JitStatistics {
     uint64_t compiled;      /* units installed */
+    uint64_t reused;        /* installed from another thread's compilation */
     uint64_t inlined;       /* calls inlined in them */
     uint64_t deopts;        /* guards that failed, each counted once */
     uint64_t invalidations; /* units discarded because an assumption broke */
@@ -40,14 +42,18 @@ typedef struct JitStatistics {
     size_t worker_peak_bytes;
 } JitStatistics;
 
+/* For JitOptions.store, among states whose options are otherwise the same. */
+struct Store *jit_store_new(const JitOptions *options);
+void jit_store_release(struct Store *store);
+
 /* Call before any code is loaded. Sets vm->counting, and all callbacks but `chunk_loaded` and
  * `exiting`. The worker starts when it is first needed. */
 void jit_attach(Vm *vm, const JitOptions *options);
 
 JitStatistics jit_statistics(const Vm *vm);
 
-/* Ends the worker without waiting for it, and frees all native code. No Lua code may run
- * afterwards; call it just before vm_free. A process that simply exits need not call it. */
+/* Frees the state's native code. The worker ends with the store, and is not waited for. No Lua code
+ * may run afterwards; call it just before vm_free. A process that simply exits need not call it. */
 void jit_detach(Vm *vm);
 
 #endif

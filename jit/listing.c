@@ -17,7 +17,7 @@ static CodePosition resolve(const Binding *binding, uint32_t number) {
 
 CodeMap *listing_map(const Binding *binding) {
     const Unit *unit = binding->unit;
-    void *library = binding->library->handle;
+    void *library = binding->unit->library->handle;
     char name[sizeof unit->code.name + sizeof LOW_POSITIONS_SUFFIX];
     snprintf(name, sizeof name, "%s" LOW_POSITIONS_SUFFIX, unit->code.name);
     const CodeRange *ranges = dlsym(library, name);

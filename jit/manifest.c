@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #define NO_ANSWER UINT64_C(0x0000FFFFFFFFFFFF) /* neither a value nor an address nor a layout */
 
 static const struct {
@@ -139,8 +142,18 @@ static bool is_object(Question question, uint64_t answer) {
     return question_answer(question) != ANSWER_WORD && value_is_object(answer);
 }
 
-/* Of a word nothing counts, and of an object only its kind and, for a function, its code. */
-static uint64_t signature_of(Question question, uint64_t answer) {
+/* A shape's name is short, so another state may have given it to another shape. */
+static uint64_t hash_shape(const Shape *shape) {
+    uint64_t hash = shape->inline_capacity;
+    for (unsigned slot = 0; slot < shape->field_count; slot++)
+        hash = XXH3_64bits_withSeed(shape->keys[slot]->bytes, shape->keys[slot]->length, hash);
+    return hash;
+}
+
+/* Of most words nothing counts, and of most objects only their kind. */
+static uint64_t signature_of(const Vm *vm, Question question, uint64_t answer) {
+    if (question == ASK_SHAPE)
+        return hash_shape(vm->shapes[answer]);
     if (!is_object(question, answer))
         return question_answer(question) == ANSWER_WORD ? 0 : answer;
     Kind kind = value_as_object(answer)->kind;
@@ -151,6 +164,8 @@ static uint64_t signature_of(Question question, uint64_t answer) {
         detail = ((const Routine *)value_as_pointer(answer))->target;
     else if (kind == KIND_NATIVE)
         detail = value_as_native(answer)->builtin;
+    else if (kind == KIND_STRING && string_is_short(value_as_string(answer)))
+        detail = XXH3_64bits(value_as_string(answer)->bytes, value_as_string(answer)->length);
     else if (kind == KIND_STRING)
         detail = value_as_string(answer)->length;
     return (detail << 8 | kind) & (VALUE_FLOAT_OFFSET - 1);
@@ -173,9 +188,9 @@ static LinkIndex first_with(const ManifestEntry *entries, const uint64_t *answer
     return index;
 }
 
-static LinkIndex add(Manifest *manifest, ManifestEntry entry, uint64_t answer) {
+static LinkIndex add(Manifest *manifest, const Vm *vm, ManifestEntry entry, uint64_t answer) {
     LinkIndex index = manifest->entries.count;
-    entry.signature = signature_of(entry.question, answer);
+    entry.signature = signature_of(vm, entry.question, answer);
     VECTOR_PUSH(manifest->entries, entry);
     VECTOR_PUSH(manifest->answers, answer);
     return manifest->entries.items[index].same_as =
@@ -185,7 +200,7 @@ static LinkIndex add(Manifest *manifest, ManifestEntry entry, uint64_t answer) {
 void manifest_start(Manifest *manifest, Routine *root) {
     while (manifest->entries.count < LINK_ROOT_ROUTINE)
         manifest_reserve(manifest, ASK_FIXED, 0);
-    add(manifest, (ManifestEntry){.question = ASK_ROOT, .of = NO_LINK}, (uintptr_t)root);
+    add(manifest, NULL, (ManifestEntry){.question = ASK_ROOT, .of = NO_LINK}, (uintptr_t)root);
 }
 
 void manifest_release(Manifest *manifest) {
@@ -195,8 +210,8 @@ void manifest_release(Manifest *manifest) {
 }
 
 LinkIndex manifest_reserve(Manifest *manifest, Question question, uint64_t operand) {
-    return add(manifest, (ManifestEntry){.question = question, .of = NO_LINK, .operand = operand},
-               0);
+    return add(manifest, NULL,
+               (ManifestEntry){.question = question, .of = NO_LINK, .operand = operand}, 0);
 }
 
 LinkIndex manifest_ask(Manifest *manifest, Vm *vm, Question question, LinkIndex of,
@@ -208,7 +223,7 @@ LinkIndex manifest_ask(Manifest *manifest, Vm *vm, Question question, LinkIndex 
     }
     ManifestEntry entry = {.question = question, .of = of, .operand = operand};
     uint64_t answer = ask(vm, &entry, manifest->answers.items);
-    return answer == NO_ANSWER ? NO_LINK : add(manifest, entry, answer);
+    return answer == NO_ANSWER ? NO_LINK : add(manifest, vm, entry, answer);
 }
 
 bool manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_t *links) {
@@ -216,9 +231,14 @@ bool manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_t *li
     for (LinkIndex i = 0; i < manifest->entries.count; i++) {
         const ManifestEntry *entry = &manifest->entries.items[i];
         links[i] = ask(vm, entry, links);
-        if (links[i] == NO_ANSWER || signature_of(entry->question, links[i]) != entry->signature ||
+        if (links[i] == NO_ANSWER ||
+            signature_of(vm, entry->question, links[i]) != entry->signature ||
             first_with(manifest->entries.items, links, i) != entry->same_as)
             return false;
+        /* This state may never have called it. Exits need its steps, and later entries the shapes
+         * of its constructors. */
+        if (is_object(entry->question, links[i]) && value_is(links[i], KIND_ROUTINE))
+            routine_quicken(vm, value_as_pointer(links[i]));
     }
     return true;
 }

@@ -11,10 +11,11 @@
  * compiled. */
 enum { THOROUGH_COMPILATIONS = 4 };
 
-static void name_unit(Compiler *compiler, const Target *target, LowFunction *code) {
+static void name_unit(const Target *target, Unit *unit) {
+    LowFunction *code = &unit->code;
     const Prototype *prototype = target->routine->prototype;
-    snprintf(code->name, sizeof code->name, "lua%" PRIu32 "_%.60s%s", ++compiler->serial,
-             prototype->name, target->header == WHOLE_FUNCTION ? "" : "_loop");
+    snprintf(code->name, sizeof code->name, "lua%" PRIu32 "_%.60s%s", unit->serial, prototype->name,
+             target->header == WHOLE_FUNCTION ? "" : "_loop");
     for (char *letter = code->name; *letter; letter++)
         if (!isascii(*letter) || !isalnum(*letter))
             *letter = '_';
@@ -35,8 +36,8 @@ static bool build(const Compiler *compiler, const Target *target, Graph *graph,
     return build_graph(&request, graph, profiles);
 }
 
-static void trace(const Compiler *compiler, const char *event, const Target *target,
-                  const char *detail) {
+void pipeline_trace(const Compiler *compiler, const char *event, const Target *target,
+                    const char *detail) {
     if (!(compiler->options.trace & TRACE_COMPILE))
         return;
     fprintf(stderr, "tvm: %s ", event);
@@ -56,7 +57,34 @@ static void dump_graph(const Compiler *compiler, const Target *target, const Gra
     report_close(out);
 }
 
+/* Puts a new unit where other threads find it. */
+static void publish(const Compiler *compiler, Target *target, Unit *unit, const Graph *graph) {
+    unit->identity = target->routine->prototype->identity;
+    unit->generation = target->generation + 1;
+    reuse_note_lessons(unit, graph->manifest.answers.items);
+    unit_note_use(unit);
+    store_add(compiler->store, unit_retain(unit));
+    name_unit(target, unit);
+    reuse_note_tried(target, unit);
+}
+
+static void add_pending(Compiler *compiler, Pending pending) {
+    VECTOR_PUSH(compiler->job, pending);
+    pending.target->is_compiling = true;
+}
+
+/* Whether the store has a unit for the target, or is about to. */
+static bool can_reuse(Compiler *compiler, Target *target) {
+    Unit *unfinished = NULL;
+    bool is_adopted = reuse_stored(compiler, target, &unfinished);
+    if (unfinished)
+        add_pending(compiler, (Pending){.target = target, .unit = unfinished});
+    return is_adopted || unfinished;
+}
+
 uint32_t pipeline_add(Compiler *compiler, Target *target) {
+    if (can_reuse(compiler, target))
+        return 0;
     double start = clock_seconds();
     Pending pending = {.target = target};
     Graph graph = {0};
@@ -65,40 +93,25 @@ uint32_t pipeline_add(Compiler *compiler, Target *target) {
         graph_hoist_invariants(&graph);
         graph_remove_dead_code(&graph);
         pending.unit = lower_graph(compiler->vm, &graph);
-        name_unit(compiler, target, &pending.unit->code);
+        publish(compiler, target, pending.unit, &graph);
         if (compiler->options.dump & DUMP_IR)
             dump_graph(compiler, target, &graph, pending.unit->code.name);
         graph_release(&graph);
         for (uint32_t i = 0; i < pending.profiles.count; i++)
             prototype_retain(pending.profiles.items[i]->prototype);
-        VECTOR_PUSH(compiler->job, pending);
-        target->is_compiling = true;
+        add_pending(compiler, pending);
+        jobs_add(&compiler->store->jobs, pending.unit);
     } else {
         target->is_too_large = true;
-        trace(compiler, "skipped", target, "too large");
+        pipeline_trace(compiler, "skipped", target, "too large");
     }
     compiler->statistics.ir_seconds += clock_seconds() - start;
     return pending.unit ? pending.unit->code.statements.count : 0;
 }
 
-static unsigned wants_of(const JitOptions *options) {
-    return (options->dump & DUMP_ASM ? WANT_ASSEMBLY | WANT_POSITIONS : 0) |
-           (options->dump & DUMP_GIMPLE ? WANT_GIMPLE : 0) |
-           (options->dump & DUMP_OBJECT ? WANT_UNWINDING : 0) |
-           (options->mapped ? WANT_POSITIONS : 0);
-}
-
 void pipeline_submit(Compiler *compiler) {
-    uint32_t count = compiler->job.count;
-    if (count == 0)
-        return;
-    LowFunction *functions = memory_zeroed(count, sizeof *functions);
-    for (uint32_t i = 0; i < count; i++)
-        functions[i] = compiler->job.items[i].unit->code;
-    worker_submit(compiler->worker, functions, count, wants_of(&compiler->options));
-    free(functions);
-    for (uint32_t i = 0; i < count; i++)
-        unit_drop_code(compiler->job.items[i].unit);
+    if (compiler->job.count)
+        jobs_move_along(&compiler->store->jobs, compiler, false);
 }
 
 void pipeline_drop_job(Compiler *compiler) {
@@ -106,8 +119,7 @@ void pipeline_drop_job(Compiler *compiler) {
         Pending *pending = &compiler->job.items[i];
         if (pending->target)
             pending->target->is_compiling = false;
-        if (pending->unit)
-            unit_free(pending->unit);
+        unit_release(pending->unit);
         for (uint32_t j = 0; j < pending->profiles.count; j++) {
             Prototype *prototype = pending->profiles.items[j]->prototype;
             profile_free(pending->profiles.items[j]);
@@ -118,11 +130,20 @@ void pipeline_drop_job(Compiler *compiler) {
     compiler->job.count = 0;
 }
 
-static void trace_to_source(const Compiler *compiler, const Binding *binding,
-                            const char *assembly) {
+void pipeline_announce(const Compiler *compiler, const Target *target, const Profile *profile) {
+    bool is_loop = target && target->header != WHOLE_FUNCTION;
+    compiler->options.compiled(compiler->options.context, profile, is_loop ? target->header : 0,
+                               is_loop ? target->end : profile->prototype->length);
+}
+
+void pipeline_map(const Compiler *compiler, const Binding *binding) {
     CodeMap *map = compiler->options.mapped ? listing_map(binding) : NULL;
     if (map)
         compiler->options.mapped(compiler->vm, map);
+}
+
+static void dump_assembly(const Compiler *compiler, const Binding *binding) {
+    const char *assembly = binding->unit->library->assembly;
     FILE *out = assembly ? report_open(compiler, binding->unit->code.name, "s") : NULL;
     if (out) {
         listing_write(binding, assembly, out);
@@ -130,74 +151,58 @@ static void trace_to_source(const Compiler *compiler, const Binding *binding,
     }
 }
 
-static void install(Compiler *compiler, Pending *pending, Library *library,
-                    const WorkerResult *result) {
+static void install(Compiler *compiler, const Pending *pending) {
     Target *target = pending->target;
     const Unit *unit = pending->unit;
     target->heat = 0;
-    Binding *binding = binding_new(compiler->vm, pending->unit, target->routine, library);
+    Binding *binding = binding_new(compiler->vm, pending->unit, target->routine);
     if (!binding) {
-        trace(compiler, "dropped", target, "an assumption broke while it was being compiled");
+        pipeline_trace(compiler, "dropped", target,
+                       "an assumption broke while it was being compiled");
         return;
     }
-    pending->unit = NULL;
-    trace_to_source(compiler, binding, result->assembly);
+    pipeline_map(compiler, binding);
+    dump_assembly(compiler, binding);
     compiler_install(compiler, target, binding);
     compiler->statistics.compiled++;
     compiler->statistics.inlined += unit->inlined_count;
 
     char detail[128];
-    snprintf(
-        detail, sizeof detail,
-        "%" PRIu32 " calls inlined, %" PRIu32 " exits, %" PRIu32 " statements, in a job of %.0f ms",
-        unit->inlined_count, unit->exits.count, unit->code.statements.count, result->seconds * 1e3);
-    trace(compiler, "compiled", target, detail);
-    for (uint32_t i = 0; compiler->options.compiled && i < pending->profiles.count; i++) {
-        const Profile *profile = pending->profiles.items[i];
-        bool is_loop = i == 0 && target->header != WHOLE_FUNCTION;
-        compiler->options.compiled(compiler->options.context, profile, is_loop ? target->header : 0,
-                                   is_loop ? target->end : profile->prototype->length);
-    }
+    snprintf(detail, sizeof detail,
+             "%" PRIu32 " calls inlined, %" PRIu32 " exits, %" PRIu32
+             " statements, in a job of %.0f ms",
+             unit->inlined_count, unit->exits.count, unit->code.statements.count,
+             unit->library->seconds * 1e3);
+    pipeline_trace(compiler, "compiled", target, detail);
+    for (uint32_t i = 0; compiler->options.compiled && i < pending->profiles.count; i++)
+        pipeline_announce(compiler, i == 0 ? target : NULL, pending->profiles.items[i]);
 }
 
-static void dump_gimple(const Compiler *compiler, const char *gimple) {
-    FILE *out = report_open(compiler, compiler->job.items[0].unit->code.name, "gimple");
-    if (out) {
-        fputs(gimple, out);
-        report_close(out);
-    }
+static bool job_is_done(const Compiler *compiler) {
+    for (uint32_t i = 0; i < compiler->job.count; i++)
+        if (!compiler->job.items[i].unit->library)
+            return false;
+    return true;
 }
 
 bool pipeline_collect(Compiler *compiler, bool wait) {
-    if (compiler->job.count == 0)
-        return true;
-    WorkerResult result = {0};
-    WorkerStatus status = WORKER_BUSY;
-    do
-        status = worker_collect(compiler->worker, wait, &result);
-    while (wait && status == WORKER_BUSY && !(compiler->vm->requests & REQUEST_INTERRUPT));
-    if (status == WORKER_BUSY)
-        return false;
-    if (status == WORKER_FAILED) {
-        fprintf(stderr, "tvm: %s; going on in the interpreter\n", worker_failure(compiler->worker));
-        compiler->has_failed = true;
-        pipeline_drop_job(compiler);
-        return false;
+    while (!job_is_done(compiler)) {
+        if (!jobs_move_along(&compiler->store->jobs, compiler, wait)) {
+            compiler->has_failed = true;
+            pipeline_drop_job(compiler);
+            return false;
+        }
+        bool waits_on = wait && !(compiler->vm->requests & (REQUEST_INTERRUPT | REQUEST_STOP));
+        if (!waits_on && !job_is_done(compiler))
+            return false;
     }
-    compiler->statistics.gcc_seconds += result.seconds;
-    if (compiler->statistics.worker_peak_bytes < result.peak_bytes)
-        compiler->statistics.worker_peak_bytes = result.peak_bytes;
-    if (result.gimple)
-        dump_gimple(compiler, result.gimple);
-    free(result.gimple);
-
-    Library *library = memory_zeroed(1, sizeof *library);
-    *library = (Library){result.library, 1};
-    for (uint32_t i = 0; i < compiler->job.count; i++)
-        if (compiler->job.items[i].target)
-            install(compiler, &compiler->job.items[i], library, &result);
-    free(result.assembly);
-    library_release(library);
+    for (uint32_t i = 0; i < compiler->job.count; i++) {
+        const Pending *pending = &compiler->job.items[i];
+        if (pending->target && pending->profiles.count)
+            install(compiler, pending);
+        else if (pending->target)
+            reuse_stored(compiler, pending->target, NULL);
+    }
     pipeline_drop_job(compiler);
     return true;
 }

@@ -65,6 +65,10 @@ SiteHistory policy_history(const Routine *routine, uint32_t pc) {
     return state ? state->history[pc] : (SiteHistory){0};
 }
 
+SiteHistory *policy_history_place(Routine *routine, uint32_t pc) {
+    return &state_of(routine)->history[pc];
+}
+
 static unsigned backoff(const Target *target) {
     return target->compilations < BACKOFF_LIMIT ? target->compilations : BACKOFF_LIMIT;
 }
@@ -211,11 +215,13 @@ static int32_t visit_synchronously(Compiler *compiler, Target *target) {
 
 int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header) {
     Compiler *compiler = vm->compiler;
-    if (compiler->options.max_tier == 1)
+    if (compiler->options.max_tier == 1) {
         start_profiling(vm, routine);
-    if (compiler->options.max_tier == 1 || compiler->has_failed)
         return INT32_MAX;
+    }
     Target *target = target_at(routine, header);
+    if (reuse_on_visit(compiler, target) || compiler->has_failed)
+        return VISIT_EVENTS;
     return is_synchronous(&compiler->options) ? visit_synchronously(compiler, target)
                                               : visit_in_background(compiler, target);
 }
@@ -227,7 +233,7 @@ static void learn_from_failure(Compiler *compiler, const Binding *binding, const
         start_profiling(compiler->vm,
                         value_as_pointer(binding->code.links[exit->map.frames[i].routine]));
     SiteHistory *history =
-        &state_of(value_as_pointer(binding->code.links[cause->routine]))->history[cause->pc];
+        policy_history_place(value_as_pointer(binding->code.links[cause->routine]), cause->pc);
     if (cause->kind == EXIT_LOOP_TYPES) {
         history->keeps_loop_boxed = true;
     } else if (cause->was_hoisted) {
@@ -254,7 +260,8 @@ void policy_note_failure(Vm *vm, Binding *binding, uint32_t exit_number) {
         return;
     if (is_synchronous(&compiler->options)) {
         compiler_retire(compiler, binding, NULL);
-    } else if (++binding->failures % FAILURES_BETWEEN_VISITS == 0) {
+    } else if (++binding->failures % FAILURES_BETWEEN_VISITS == 0 &&
+               !reuse_on_visit(compiler, binding->target)) {
         add_heat(compiler, binding->target, FAILURES_BETWEEN_VISITS * FAILURE_HEAT);
         move_worker_along(compiler);
     }

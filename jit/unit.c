@@ -1,6 +1,8 @@
 #include "jit/unit.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
+#include <time.h>
 
 void unit_drop_code(Unit *unit) {
     free(unit->code.variables.items);
@@ -9,7 +11,24 @@ void unit_drop_code(Unit *unit) {
     unit->code.statements.items = NULL;
 }
 
-void unit_free(Unit *unit) {
+Unit *unit_retain(Unit *unit) {
+    atomic_fetch_add(&unit->references, 1);
+    return unit;
+}
+
+static void library_release(Library *library) {
+    if (!library || atomic_fetch_sub(&library->references, 1) != 1)
+        return;
+    dlclose(library->handle);
+    free(library->assembly);
+    free(library);
+}
+
+void unit_release(Unit *unit) {
+    if (atomic_fetch_sub(&unit->references, 1) != 1)
+        return;
+    library_release(unit->library);
+    free(unit->lessons.items);
     unit_drop_code(unit);
     arena_release(&unit->arena);
     manifest_release(&unit->manifest);
@@ -17,4 +36,23 @@ void unit_free(Unit *unit) {
     free(unit->exits.items);
     free(unit->positions.items);
     free(unit);
+}
+
+void unit_note_use(Unit *unit) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    unit->last_use = (uint64_t)now.tv_sec << 32 | (uint64_t)now.tv_nsec;
+}
+
+void unit_set_library(Unit *unit, Library *library) {
+    atomic_fetch_add(&library->references, 1);
+    unit->library = library;
+}
+
+Routine *unit_routine(const Unit *unit, const uint64_t *links, LinkIndex link) {
+    const ManifestEntry *entry = &unit->manifest.entries.items[link];
+    return question_answer(entry->question) == ANSWER_INTERNAL_OBJECT && entry->same_as == link &&
+                   value_is(links[link], KIND_ROUTINE)
+               ? value_as_pointer(links[link])
+               : NULL;
 }

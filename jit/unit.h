@@ -1,9 +1,28 @@
-/* A unit: one function or loop, compiled. It holds no address and belongs to no state. */
+/* A unit: one function or loop, compiled. It holds no address and belongs to no state. Once it is
+ * in the store, any thread may read it, and only its atomic fields change. */
 #ifndef TVM_JIT_UNIT_H
 #define TVM_JIT_UNIT_H
 
+#include "jit/build/build.h"
 #include "jit/low.h"
 #include "jit/manifest.h"
+
+#include <stdatomic.h>
+
+/* A shared object, which may hold several units. */
+typedef struct Library {
+    atomic_uint references;
+    void *handle;
+    char *assembly; /* for --dump, or NULL */
+    double seconds; /* that the worker took */
+} Library;
+
+/* What failing guards had taught the state that made a unit. */
+typedef struct Lesson {
+    LinkIndex routine;
+    uint32_t pc;
+    SiteHistory history;
+} Lesson;
 
 typedef struct UnitExit {
     FrameMap map;
@@ -21,9 +40,31 @@ typedef struct Unit {
     LowFunction code; /* until the worker has it */
     uint32_t header;  /* or WHOLE_FUNCTION */
     uint32_t frame_size, inlined_count;
+
+    /* For the store, and the states that find it there. */
+    uint64_t identity;   /* of its function */
+    uint32_t generation; /* one more than that of any unit that its target had before */
+    VECTOR(Lesson) lessons;
+    _Atomic uint64_t last_use; /* when it was last bound */
+    Library *_Atomic library;  /* NULL until it is compiled */
+    atomic_uint references;
+    uint32_t serial; /* unique in the process, and never zero */
+    struct Unit *next_in_store;
 } Unit;
 
+typedef VECTOR(Unit *) UnitList;
+
 void unit_drop_code(Unit *unit);
-void unit_free(Unit *unit);
+
+Unit *unit_retain(Unit *unit);
+void unit_release(Unit *unit);
+
+void unit_note_use(Unit *unit);
+
+/* The unit takes a reference. */
+void unit_set_library(Unit *unit, Library *library);
+
+/* The routine in entry `link` of a link table, unless an earlier entry has it too; or NULL. */
+Routine *unit_routine(const Unit *unit, const uint64_t *links, LinkIndex link);
 
 #endif

@@ -5,7 +5,8 @@ UNIT_TEST_OBJECTS := $(call objects,$(filter-out tests/fuzz/%,$(call sources,tes
 TEST_SCRIPTS := $(filter-out tests/lua/check.lua,$(sort $(shell find tests/lua -name '*.lua')))
 TEST_WORKLOADS := $(sort $(wildcard examples/*.lua bench/programs/*.lua bench/libraries/*.lua))
 TEST_PROGRAMS := $(TEST_SCRIPTS) $(TEST_WORKLOADS) tests/generator
-TESTS ?= $(UNIT_TESTS) $(TEST_PROGRAMS) $(addprefix sanitized/,$(TEST_PROGRAMS))
+RACE_TESTS := $(addprefix races/,$(UNIT_TESTS) $(filter tests/lua/threads/%,$(TEST_SCRIPTS)))
+TESTS ?= $(UNIT_TESTS) $(TEST_PROGRAMS) $(addprefix sanitized/,$(TEST_PROGRAMS)) $(RACE_TESTS)
 
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -13,8 +14,8 @@ SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=a
 .PHONY: test sanitized
 test:
 	@$(INSTALL_PACKAGES) build test libraries
-	@$(MAKE) $(SUBMAKE_FLAGS) all $(filter $(UNIT_TESTS),$(TESTS)) \
-	    $(if $(filter sanitized/%,$(TESTS)),sanitized)
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(filter $(UNIT_TESTS),$(TESTS:races/%=%)) \
+	    $(if $(filter sanitized/%,$(TESTS)),sanitized) $(if $(filter races/%,$(TESTS)),races)
 	@scripts/test.sh $(BUILD)/tvm $(TESTS)
 
 # It shares the ordinary worker, whose time and memory are nearly all libgccjit's.

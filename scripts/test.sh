@@ -6,6 +6,7 @@
 #   any other NAME.lua       a workload: at size 1 it must also print what lua5.4 prints
 #   tests/generator          a quick run of generated programs, on fixed seeds
 #   sanitized/TEST           one of those three in fewer ways, with sanitized/tvm beside TVM
+#   races/TEST               a script, or a Criterion binary's tests of threads, with races/tvm
 #   anything else            a Criterion binary
 set -u
 
@@ -31,6 +32,12 @@ sanitized_configurations() {
     else
         echo "--profile=$mode --no-background"
     fi
+}
+
+race_configurations() {
+    printf -- '--max-tier=1 --profile=%s\n' dynamic random
+    echo --compile-after=2
+    echo --profile=static
 }
 
 # The option sets for a test, one a line.
@@ -83,7 +90,7 @@ run_script() {
 }
 
 run_criterion() {
-    timeout --foreground "$CRITERION_SECONDS" "$1" --tap="$scratch/tap" </dev/null
+    timeout --foreground "$CRITERION_SECONDS" "$@" --tap="$scratch/tap" </dev/null
     local status=$?
     grep -sE '^(not )?ok' "$scratch/tap" | grep -v '# SKIP' >>"$scratch/results"
     if ((status != 0)) && ! grep -qs '^not ok' "$scratch/tap"; then
@@ -117,16 +124,19 @@ trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
 cores=$(nproc)
 running=0
 for test in "$@"; do
-    TVM=$ordinary_tvm seeds=$GENERATOR_SEEDS list_options=configurations
+    TVM=$ordinary_tvm seeds=$GENERATOR_SEEDS list_options=configurations filter=()
     if [[ $test == sanitized/* ]]; then
         test=${test#sanitized/} TVM=$(dirname "$TVM")/sanitized/tvm
         seeds=$SANITIZED_GENERATOR_SEEDS list_options=sanitized_configurations
+    elif [[ $test == races/* ]]; then
+        test=${test#races/} TVM=$(dirname "$TVM")/races/tvm
+        list_options=race_configurations filter=(--filter 'threads/*')
     fi
     if [[ $test == tests/generator ]]; then
         run_generator "$seeds"
         continue
     elif [[ $test != *.lua ]]; then
-        run_criterion "$test"
+        run_criterion "$test" "${filter[@]}"
         continue
     fi
     mapfile -t option_sets < <($list_options "$test")

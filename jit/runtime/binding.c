@@ -5,18 +5,13 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-void library_release(Library *library) {
-    if (--library->references > 0)
-        return;
-    dlclose(library->handle);
-    free(library);
-}
-
-Binding *binding_new(Vm *vm, Unit *unit, Routine *root, Library *library) {
+Binding *binding_new(Vm *vm, Unit *unit, Routine *root) {
     const Manifest *manifest = &unit->manifest;
     uint64_t *links = memory_zeroed(manifest->entries.count, sizeof *links);
-    RoutineEntry *entry = dlsym(library->handle, unit->code.name);
-    if (!entry || !manifest_bind(manifest, vm, root, links)) {
+    RoutineEntry *entry = manifest_bind(manifest, vm, root, links)
+                              ? dlsym(unit->library->handle, unit->code.name)
+                              : NULL;
+    if (!entry) {
         free(links);
         return NULL;
     }
@@ -26,12 +21,11 @@ Binding *binding_new(Vm *vm, Unit *unit, Routine *root, Library *library) {
                                   .links = links,
                                   .object_links = object_links,
                                   .frame_size = unit->frame_size},
-                         .unit = unit,
-                         .library = library,
+                         .unit = unit_retain(unit),
                          .sites = memory_zeroed(unit->sites.count, sizeof(CompiledSite)),
                          .exit_was_taken = memory_zeroed(unit->exits.count, sizeof(bool)),
                          .is_young = true};
-    library->references++;
+    unit_note_use(unit);
     links[LINK_BINDING] = (uintptr_t)binding;
     for (LinkIndex i = 0; i < manifest->entries.count; i++) {
         const ManifestEntry *question = &manifest->entries.items[i];
@@ -48,8 +42,7 @@ Binding *binding_new(Vm *vm, Unit *unit, Routine *root, Library *library) {
 }
 
 void binding_free(Binding *binding) {
-    unit_free(binding->unit);
-    library_release(binding->library);
+    unit_release(binding->unit);
     free(binding->code.links);
     free(binding->code.object_links);
     free(binding->sites);

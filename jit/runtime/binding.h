@@ -9,18 +9,9 @@
 
 #include "jit/unit.h"
 
-/* A shared object, which may hold several units. */
-typedef struct Library {
-    void *handle;
-    uint32_t references;
-} Library;
-
-void library_release(Library *library);
-
 typedef struct Binding {
     CompiledCode code;
     Unit *unit;
-    Library *library;
     CompiledSite *sites;
     bool *exit_was_taken;
     struct Target *target; /* NULL once retired */
@@ -28,8 +19,8 @@ typedef struct Binding {
     bool is_young;         /* no collection has seen its objects yet */
 } Binding;
 
-/* NULL if the state no longer matches the manifest. Otherwise it takes over the unit. */
-Binding *binding_new(Vm *vm, Unit *unit, Routine *root, Library *library);
+/* NULL if the state does not match the manifest. The unit must have its library. */
+Binding *binding_new(Vm *vm, Unit *unit, Routine *root);
 void binding_free(Binding *binding);
 
 bool binding_has_dead_object(const Vm *vm, const Binding *binding);
