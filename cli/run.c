@@ -9,6 +9,7 @@
 #include "cli/script.h"
 #include "cli/statistics.h"
 #include "predictor/predictor.h"
+#include "predictor/program.h"
 #include "profiler/recorder.h"
 #include "profiler/summary.h"
 #include "vm/gc/collector.h"
@@ -49,6 +50,7 @@ typedef struct Run {
     uint64_t samples;     /* likewise */
     Recorder *recorder;   /* NULL unless an output needs the counters at exit */
     RunProfiles profiles;
+    Program *program; /* NULL unless the mode is static */
     unsigned chunks_loaded;
     bool outputs_written, output_failed;
     char worker_path[PATH_MAX];
@@ -153,6 +155,8 @@ static void on_chunk_loaded(Vm *vm, Prototype *main) {
     pthread_mutex_lock(&run->lock);
     run->chunks_loaded++;
     run_profiles_add_chunk(&run->profiles, main);
+    if (run->program)
+        program_add_chunk(run->program, main);
     if (run->recorder)
         recorder_add_chunk(run->recorder, main);
     if (run->options.dumps_bytecode)
@@ -219,6 +223,8 @@ static void prepare(Run *run) {
     if (options->log_path || options->save_profile_path ||
         (options->wants_statistics && options->mode == MODE_DYNAMIC))
         run->recorder = recorder_new();
+    if (options->mode == MODE_STATIC)
+        run->program = program_new();
 
     JitOptions *jit = &options->jit;
     jit->counting = modes[options->mode].counting;
@@ -246,6 +252,7 @@ static int execute(Run *run) {
         vm_free(vm);
         jit_store_release(run->options.jit.store);
         recorder_free(run->recorder);
+        program_free(run->program);
     }
     return succeeded && !run->output_failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -241,8 +241,8 @@ static KindSet kinds_from_uses(const Guess *guess) {
     return 0;
 }
 
-/* What this function stores in a field is evidence of what others do. But an integer is weak
- * evidence: `self.x = 0` is how floats are reset too. */
+/* What is seen to be stored in a place is evidence of the rest, but not proof: `self.x = 0` is how
+ * floats are reset too. */
 static void guess_foreign_values(const Inference *inference) {
     const Terms *terms = inference->terms;
     for (uint32_t i = 0; i < terms->all.count; i++) {
@@ -252,20 +252,25 @@ static void guess_foreign_values(const Inference *inference) {
             continue;
         bool is_first_result = term->producer && term->producer->result == term;
         const KnownFunction *callee = is_first_result ? known_callee(terms, term->producer) : NULL;
-        bool is_known = (callee && callee->result != SORT_ANY) || (term->producer && guess->kinds);
-        if (!is_known && (guess->kinds == 0 || guess->kinds == INTEGERS))
-            guess->kinds |= kinds_from_uses(guess);
+        bool is_known = (callee && callee->result != SORT_ANY) ||
+                        (term->producer && term->producer->instruction.opcode == OP_ITERATE_CALL &&
+                         guess->kinds);
+        KindSet used = kinds_from_uses(guess);
+        if (!is_known && (guess->kinds == 0 || ((used & NUMBERS) && !(guess->kinds & FLOATS))))
+            guess->kinds |= used;
     }
 }
 
-Guess *inference_run(const Terms *terms) {
-    Inference inference = {terms, memory_zeroed(terms->all.count, sizeof(Guess))};
+void inference_follow_values(const Terms *terms, Guess *guesses) {
     for (int round = 0; round < ROUNDS; round++)
-        sweep_forward(&inference);
+        sweep_forward(&(Inference){terms, guesses});
+}
+
+void inference_complete(const Terms *terms, Guess *guesses) {
+    Inference inference = {terms, guesses};
+    inference_follow_values(terms, guesses);
     for (int round = 0; round < ROUNDS; round++)
         sweep_backward(&inference);
     guess_foreign_values(&inference);
-    for (int round = 0; round < ROUNDS; round++)
-        sweep_forward(&inference);
-    return inference.guesses;
+    inference_follow_values(terms, guesses);
 }

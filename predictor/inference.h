@@ -32,7 +32,8 @@ typedef struct Guess {
     uint8_t uses;
 } Guess;
 
-/* By Term.index, for the caller to free. */
-Guess *inference_run(const Terms *terms);
+/* Both add to `guesses`, which are by Term.index. The first goes only by how values are made. */
+void inference_follow_values(const Terms *terms, Guess *guesses);
+void inference_complete(const Terms *terms, Guess *guesses);
 
 #endif

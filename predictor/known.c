@@ -10,7 +10,7 @@ static const KnownFunction functions[] = {
     {NULL, "next", "t", SORT_ANY, ROLE_NONE, false},
     {NULL, "pairs", "t", SORT_ANY, ROLE_NONE, false},
     {NULL, "rawlen", "t", SORT_INTEGER, ROLE_NONE, false},
-    {NULL, "setmetatable", "tt", SORT_TABLE, ROLE_NONE, false},
+    {NULL, "setmetatable", "tt", SORT_TABLE, ROLE_RETURNS_TABLE, false},
     {NULL, "tostring", "", SORT_STRING, ROLE_NONE, false},
     {NULL, "type", "", SORT_STRING, ROLE_NAMES_TYPE, false},
     {"math", "abs", "n", SORT_NUMBER, ROLE_NONE, false},
@@ -53,18 +53,6 @@ static const KnownFunction functions[] = {
     {"table", "unpack", "tii", SORT_ANY, ROLE_NONE, false},
 };
 
-/* The name of the global, upvalue, field or method that `load` reads; else "". */
-static const char *name_of(const Terms *terms, const Operation *load) {
-    if (!load)
-        return "";
-    Instruction instruction = load->instruction;
-    if (instruction.opcode == OP_GET_UPVALUE)
-        return terms->prototype->upvalues[instruction.a].name;
-    if (opcode_info[instruction.opcode].b == OPERAND_KEY)
-        return terms->prototype->constants[instruction.b].bytes;
-    return "";
-}
-
 static bool is_reached_by(const Terms *terms, const KnownFunction *function,
                           const Operation *load) {
     switch (load->instruction.opcode) {
@@ -72,9 +60,22 @@ static bool is_reached_by(const Terms *terms, const KnownFunction *function,
     case OP_GET_METHOD: return function->is_method;
     case OP_GET_FIELD:
         return function->library &&
-               strcmp(function->library, name_of(terms, term_origin(load->operands[0]))) == 0;
+               strcmp(function->library, operation_name(terms, term_origin(load->operands[0]))) ==
+                   0;
     default: return true;
     }
+}
+
+/* A variable may put the start of the library's name first: `strfind`, `tinsert`, `math_floor`. */
+static bool goes_by(const KnownFunction *function, const Operation *load, const char *name) {
+    size_t length = strlen(name);
+    size_t own_length = strlen(function->name);
+    if (length < own_length || memcmp(name + length - own_length, function->name, own_length) != 0)
+        return false;
+    size_t prefix = length - own_length;
+    return prefix == 0 ||
+           (load->instruction.opcode == OP_GET_UPVALUE && function->library &&
+            strncmp(name, function->library, prefix - (name[prefix - 1] == '_')) == 0);
 }
 
 const KnownFunction *known_callee(const Terms *terms, const Operation *operation) {
@@ -82,10 +83,9 @@ const KnownFunction *known_callee(const Terms *terms, const Operation *operation
         (operation->instruction.opcode != OP_CALL && operation->instruction.opcode != OP_TAIL_CALL))
         return NULL;
     const Operation *load = term_origin(operation->operands[0]);
-    const char *name = name_of(terms, load);
-    for (size_t i = 0; load && i < COUNT_OF(functions); i++)
-        if (name[0] == functions[i].name[0] && strcmp(name, functions[i].name) == 0 &&
-            is_reached_by(terms, &functions[i], load))
+    const char *name = operation_name(terms, load);
+    for (size_t i = 0; name[0] && i < COUNT_OF(functions); i++)
+        if (goes_by(&functions[i], load, name) && is_reached_by(terms, &functions[i], load))
             return &functions[i];
     return NULL;
 }

@@ -6,7 +6,14 @@
 
 #include "predictor/terms.h"
 
-typedef enum Role { ROLE_NONE, ROLE_RAISES, ROLE_ASSERTS, ROLE_NAMES_TYPE, ROLE_COUNTS_UP } Role;
+typedef enum Role {
+    ROLE_NONE,
+    ROLE_RAISES,
+    ROLE_ASSERTS,
+    ROLE_NAMES_TYPE,
+    ROLE_COUNTS_UP,
+    ROLE_RETURNS_TABLE
+} Role;
 
 /* The letters of a signature. */
 typedef enum Sort {

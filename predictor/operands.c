@@ -3,10 +3,6 @@
  * test, so a case is left out only on evidence. */
 #include "predictor/operands.h"
 
-#include "predictor/inference.h"
-
-#include <stdlib.h>
-
 /* The share of the likelier of two cases. It is there to order them. */
 static const double LIKELIER_SHARE = 0.75;
 
@@ -49,20 +45,44 @@ static void predict_order(SiteProfile *site, Guess left, Guess right) {
         predict_numbers(site, left, right);
 }
 
+/* The kind of a literal that is no number or string; else empty. */
+static KindSet literal_kind(const Term *term) {
+    if (term_comes_from(term, OP_NIL))
+        return KINDS(KIND_NIL);
+    if (term_comes_from(term, OP_FALSE) || term_comes_from(term, OP_TRUE))
+        return KINDS(KIND_FALSE) | KINDS(KIND_TRUE);
+    return 0;
+}
+
+/* The one kind to bet on for what is compared for equality. */
+static KindSet likeliest_kind(KindSet kinds, KindSet otherwise) {
+    static const KindSet order[] = {STRINGS, TABLES, INTEGERS, FLOATS, KINDS(KIND_CLOSURE)};
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (kinds & order[i])
+            return order[i];
+    return otherwise;
+}
+
 static void predict_equality(SiteProfile *site, const Operation *operation, Guess left,
                              Guess right) {
-    for (int i = 0; i < 2; i++) {
-        const Term *operand = operation->operands[i];
-        if (term_comes_from(operand, OP_NIL) || term_comes_from(operand, OP_FALSE) ||
-            term_comes_from(operand, OP_TRUE))
-            return;
-    }
-    KindSet either = left.kinds | right.kinds;
-    if (either && !(either & ~NUMBERS))
+    KindSet left_literal = literal_kind(operation->operands[0]);
+    KindSet literal = left_literal | literal_kind(operation->operands[1]);
+    KindSet likely = left.kinds & right.kinds ? left.kinds & right.kinds : left.kinds | right.kinds;
+    if (literal) {
+        KindSet other = likeliest_kind(likely, TABLES);
+        predict_two(site,
+                    left_literal ? observe_types(literal, other) : observe_types(other, literal),
+                    observe_types(literal, literal));
+    } else if (likely && !(likely & ~NUMBERS)) {
         predict_numbers(site, left, right);
-    else if (either)
-        predict_one(site, observe_types(left.kinds ? left.kinds : either,
-                                        right.kinds ? right.kinds : either));
+    } else {
+        /* Of values about which nothing is known, those compared are mostly names and tokens. */
+        KindSet kind = likeliest_kind(likely & ~NUMBERS, STRINGS);
+        if (likely == kind)
+            predict_one(site, observe_types(kind, kind));
+        else
+            predict_two(site, observe_types(kind, kind), observe_types(INTEGERS, INTEGERS));
+    }
 }
 
 static void predict_concat(SiteProfile *site, const Operation *operation, const Guess *guesses) {
@@ -139,14 +159,13 @@ static void predict_site(SiteProfile *site, const Operation *operation, const Gu
     }
 }
 
-void operands_predict(const Terms *terms, Profile *profile) {
+void operands_predict(const Terms *terms, const Guess *guesses, Profile *profile) {
     const Prototype *prototype = terms->prototype;
-    Guess *guesses = inference_run(terms);
+
     for (uint32_t pc = 0; pc < prototype->length; pc++) {
         const Operation *operation = &terms->operations[pc];
         SiteKind kind = opcode_info[operation->instruction.opcode].site;
         if ((kind == SITE_TYPES || kind == SITE_INDEX) && operation->operand_count > 0)
             predict_site(&profile->sites[prototype->site_of[pc]], operation, guesses);
     }
-    free(guesses);
 }

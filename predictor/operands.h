@@ -2,10 +2,10 @@
 #ifndef TVM_PREDICTOR_OPERANDS_H
 #define TVM_PREDICTOR_OPERANDS_H
 
-#include "predictor/terms.h"
+#include "predictor/inference.h"
 #include "profiler/profile.h"
 
 /* Fills in each SITE_TYPES and SITE_INDEX about which the code says anything. */
-void operands_predict(const Terms *terms, Profile *profile);
+void operands_predict(const Terms *terms, const Guess *guesses, Profile *profile);
 
 #endif

@@ -2,7 +2,7 @@
 #include "predictor/predictor.h"
 
 #include "predictor/heuristics.h"
-#include "predictor/operands.h"
+#include "predictor/program.h"
 
 #include <stdlib.h>
 
@@ -24,7 +24,7 @@ Profile *predictor_profile(Prototype *prototype) {
     Profile *profile = profile_new(prototype);
     Terms terms = terms_build(prototype);
     predict_branches(&terms, profile);
-    operands_predict(&terms, profile);
+    program_predict(&terms, profile);
     terms_free(&terms);
     profile_propagate_frequencies(profile);
     return profile;

@@ -4,6 +4,7 @@
 #include "predictor/terms.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The slots that control a numeric and a generic `for`. */
 enum { FOR_SLOTS = 3, ITERATE_SLOTS = 5 };
@@ -70,6 +71,11 @@ static void take_operands(Builder *builder, Operation *operation, unsigned depth
     unsigned reach = count;
     switch (instruction.opcode) {
     case OP_POP: return;
+    case OP_MAKE_CELL:
+        operation->operand_count = 1;
+        operation->operands = new_list(builder->terms, 1);
+        operation->operands[0] = builder->stack[instruction.a];
+        return;
     case OP_FOR_ENTER: count = reach = FOR_SLOTS; break;
     case OP_FOR_LOOP:
         count = FOR_SLOTS;
@@ -200,4 +206,33 @@ const Constant *term_constant(const Terms *terms, const Term *term) {
     if (!term_comes_from(term, OP_CONSTANT))
         return NULL;
     return &terms->prototype->constants[term_origin(term)->instruction.b];
+}
+
+bool term_is_self(const Terms *terms, const Term *term) {
+    const Prototype *prototype = terms->prototype;
+    return term->place && term->place->index == 0 && prototype->parameter_count > 0 &&
+           prototype->local_count > 0 && strcmp(prototype->locals[0].name, "self") == 0;
+}
+
+const char *operation_name(const Terms *terms, const Operation *operation) {
+    if (!operation)
+        return "";
+    Instruction instruction = operation->instruction;
+    if (opcode_info[instruction.opcode].b == OPERAND_KEY)
+        return terms->prototype->constants[instruction.b].bytes;
+    if (opcode_info[instruction.opcode].a == OPERAND_UPVALUE)
+        return terms->prototype->upvalues[instruction.a].name;
+    const char *name =
+        instruction.opcode == OP_GET_CELL || instruction.opcode == OP_SET_CELL
+            ? prototype_local_name(terms->prototype, (uint32_t)(operation - terms->operations),
+                                   instruction.a)
+            : NULL;
+    return name ? name : "";
+}
+
+const char *function_own_name(const Prototype *prototype) {
+    const char *name = prototype->name + strlen(prototype->name);
+    while (name > prototype->name && name[-1] != '.' && name[-1] != ':')
+        name--;
+    return name;
 }

@@ -15,7 +15,8 @@ typedef struct Term Term;
 /* An instruction with its terms. */
 typedef struct Operation {
     Instruction instruction;
-    /* What it pops, but for POP; for those of a `for` loop, the slots that control the loop. */
+    /* What it pops, but for POP; for those of a `for` loop, the slots that control the loop; for
+     * MAKE_CELL, the variable. */
     Term **operands;
     unsigned operand_count;
     Term *result; /* the first that it pushes; for AND and OR, the value of the whole expression */
@@ -55,5 +56,14 @@ bool term_comes_from(const Term *term, Opcode opcode);
 
 /* The literal that the term is, or NULL. */
 const Constant *term_constant(const Terms *terms, const Term *term);
+
+bool term_is_self(const Terms *terms, const Term *term);
+
+/* The global, captured variable, field or method that an operation reads or writes; else, and for
+ * NULL, "". */
+const char *operation_name(const Terms *terms, const Operation *operation);
+
+/* "method" of "Class:method". */
+const char *function_own_name(const Prototype *prototype);
 
 #endif

@@ -225,6 +225,7 @@ void push(Builder *builder, Node *node);
 void replace(Builder *builder, int count, Node *result);
 void set_slot(Builder *builder, int slot, Node *node);
 Place slot_place(const Builder *builder, int slot);
+Node *address_in(Builder *builder, Node *start, int64_t offset);
 Node *slot_address(Builder *builder, int slot);
 /* Makes the slot what the frame's memory holds. */
 void reload_slot(Builder *builder, int slot, KindSet kinds);
@@ -406,6 +407,9 @@ Node *upvalue_value(Builder *builder, unsigned index);
 /* A field of a constant table, by assumption and through __index; or NULL. */
 Node *constant_field(Builder *builder, Node *table, Node *key);
 
+/* The part of a layout that is the shape. */
+enum { SHAPE_MASK = UINT16_MAX };
+
 /* Requires an object. */
 Node *load_layout(Builder *builder, Node *object);
 /* The link that a table's layout is known to equal, or NULL. */
@@ -416,6 +420,13 @@ const Shape *layout_shape(const Builder *builder, const Node *layout);
 Node *layout_class(Builder *builder, const Node *layout);
 Place field_place(Builder *builder, Node *table, const Shape *shape, int slot, Node *key,
                   Node *proof);
+
+/* The current site's inline cache. */
+Node *cache_address(Builder *builder);
+/* Each requires a hit and returns the value: of an own field that is not nil; of an inherited one.
+ */
+Node *require_cached(Builder *builder, Node *table, Place *place);
+Node *require_inherited(Builder *builder, Node *object, Node *key);
 
 Node *array_of(Builder *builder, Node *table, Node *proof);
 /* `index` counts from 0. */

@@ -7,10 +7,13 @@
 #include "vm/object/class.h"
 #include "vm/runtime/access.h"
 
-enum { LAYOUT_CASE_LIMIT = 4, SHAPE_MASK = UINT16_MAX };
+enum { LAYOUT_CASE_LIMIT = 4 };
 
 /* A rarer layout at a site that has too many takes the shortcut. */
 static const double MINIMUM_LAYOUT_SHARE = 0.08;
+/* Of the hits of a predicted shape or a cache. Any higher, and GCC would make the miss very slow.
+ */
+static const double PREDICTED_SHAPE_SHARE = 0.97;
 
 Node *layout_node(Builder *builder, const Shape *shape, const Node *class_node) {
     Node *shape_node = ask(builder, ASK_SHAPE, NULL, builder->vm->shape_names[shape->id]);
@@ -155,10 +158,50 @@ static bool merge_with_same_shape(Builder *builder, Cases *cases, const Node *la
     return false;
 }
 
+/* The predictor names the shape that a constructor's own function leaves. Other functions may add
+ * fields, so this follows the shape for as long as all its tables have grown alike. NULL if they
+ * have not, or if the site's key is not among the fields. */
+static const Shape *predicted_shape(Builder *builder) {
+    const SiteProfile *site = current_site(builder);
+    const Shape *shape = site->evidence == EVIDENCE_PREDICTED && site->case_count
+                             ? shape_find(builder->vm, (LayoutName)site->cases[0].key)
+                             : NULL;
+    while (shape && shape->first_child != SHAPE_NONE)
+        shape = shape->has_several_children ? NULL : builder->vm->shapes[shape->first_child];
+    return shape && shape_slot(shape, key_string(builder, key_of(builder))) >= 0 ? shape : NULL;
+}
+
+static bool has_observed_layouts(const Builder *builder) {
+    return current_site(builder)->evidence == EVIDENCE_OBSERVED &&
+           current_site(builder)->case_count;
+}
+
+static bool uses_cache(Builder *builder) {
+    Opcode opcode = builder->instruction.opcode;
+    return (opcode == OP_GET_FIELD || opcode == OP_SET_FIELD) && !has_observed_layouts(builder) &&
+           !predicted_shape(builder) &&
+           !(key_string(builder, key_of(builder))->header.flags & STRING_METAMETHOD);
+}
+
+static void build_unobserved(Builder *builder, const FieldCases *ways, Cases *cases,
+                             void (*generic)(Builder *)) {
+    const Shape *shape = predicted_shape(builder);
+    if (shape)
+        add_case(cases, (Case){ways->by_layout, PREDICTED_SHAPE_SHARE, .key = true,
+                               .node = layout_node(builder, shape, NULL)});
+    else if (!cases->count && ways->by_cache)
+        add_case(cases, (Case){ways->by_cache, .share = PREDICTED_SHAPE_SHARE});
+    build_cases(builder, cases, false, generic);
+}
+
 static void build_by_profile(Builder *builder, const FieldCases *ways, Cases *cases,
                              void (*generic)(Builder *)) {
     const SiteProfile *site = current_site(builder);
     Node *known = known_layout(builder, object_of(builder));
+    if (!known && !has_observed_layouts(builder)) {
+        build_unobserved(builder, ways, cases, generic);
+        return;
+    }
     bool speculates = may_speculate(builder);
     bool needs_shortcut = !known && site->others;
     bool needs_generic = false;
@@ -182,8 +225,6 @@ static void build_by_profile(Builder *builder, const FieldCases *ways, Cases *ca
         }
     }
     speculates &= !needs_generic;
-    if (!cases->count && !site_has_cases(site) && ways->by_cache)
-        add_case(cases, (Case){ways->by_cache, .share = 1});
     if (speculates && needs_shortcut)
         add_case(cases, (Case){ways->by_shortcut, .share = 1});
     else if (speculates && only_tables && cases->count > 1)
@@ -191,50 +232,8 @@ static void build_by_profile(Builder *builder, const FieldCases *ways, Cases *ca
     build_cases(builder, cases, speculates, generic);
 }
 
-/* Where the profile says nothing, the code has an inline cache of its own. */
-
-static Node *cache_address(Builder *builder) {
-    const Frame *frame = builder->frame;
-    LinkIndex index =
-        manifest_ask(&builder->graph->manifest, builder->vm, ASK_CACHE, frame->link, frame->pc);
-    return emit(builder,
-                (Node){.kind = NODE_MACHINE,
-                       .representation = REP_WORD,
-                       .operation = LOW_ADD,
-                       .inputs = (Node *[]){builder->links_node,
-                                            word(builder, index * (int64_t)sizeof(uint64_t))},
-                       .input_count = 2,
-                       .is_pinned = true});
-}
-
-static bool uses_cache(Builder *builder) {
-    Opcode opcode = builder->instruction.opcode;
-    return (opcode == OP_GET_FIELD || opcode == OP_SET_FIELD) &&
-           !site_has_cases(current_site(builder)) &&
-           !(key_string(builder, key_of(builder))->header.flags & STRING_METAMETHOD);
-}
-
 static Node *cache_or_null(Builder *builder) {
     return uses_cache(builder) ? cache_address(builder) : word(builder, 0);
-}
-
-/* Requires a hit on a field that is not nil, and returns its value. */
-static Node *require_cached(Builder *builder, Node *table, Place *place) {
-    Node *shape = machine(builder, LOW_AND, load_layout(builder, table), word(builder, SHAPE_MASK));
-    Place cache = {
-        .object = cache_address(builder), .width = sizeof(ShapeId), .region = REGION_UNTRACKED};
-    Node *proof =
-        require(builder, machine(builder, LOW_EQUAL, shape, load_word(builder, cache, NULL)),
-                "another shape");
-    learn(builder, table, KINDS(KIND_TABLE), NULL, proof);
-    cache.offset = CACHE_OFFSET_SHIFT / 8;
-    *place = (Place){
-        .object = machine(builder, LOW_ADD, load_word(builder, cache, NULL), boxed(builder, table)),
-        .width = sizeof(Value),
-        .region = REGION_UNTRACKED};
-    Node *value = load_value(builder, *place, KINDS_ANY, NULL);
-    require_kinds(builder, value, KINDS_BUT(KINDS(KIND_NIL)));
-    return value;
 }
 
 /* Reading. */
@@ -292,6 +291,11 @@ static void get_by_cache(Builder *builder, const Case *self) {
     finish_get(builder, require_cached(builder, object_of(builder), &place));
 }
 
+static void get_inherited(Builder *builder, const Case *self) {
+    (void)self;
+    finish_get(builder, require_inherited(builder, object_of(builder), key_of(builder)));
+}
+
 static void get_variable(Builder *builder, const Case *self) {
     Place place;
     finish_get(builder, require_variable(builder, self->node, &place));
@@ -337,9 +341,10 @@ static double string_share(Builder *builder, const Node *object, Node *key) {
     for (unsigned i = 0; i < site->case_count; i++)
         if (site->cases[i].key == observe_receiver(KIND_STRING + 1, 0))
             return site->cases[i].share;
-    const Node *method = site_has_cases(site) || builder->instruction.opcode != OP_GET_METHOD
-                             ? NULL
-                             : string_method(builder, key);
+    const Node *method =
+        has_observed_layouts(builder) || builder->instruction.opcode != OP_GET_METHOD
+            ? NULL
+            : string_method(builder, key);
     return method && !is_nil(method);
 }
 
@@ -367,6 +372,8 @@ static void build_variable_access(Builder *builder, Case access, const FieldCase
 void build_get_field(Builder *builder) {
     FieldCases ways = {get_by_layout, uses_cache(builder) ? get_by_cache : NULL, get_by_shortcut,
                        can_get_directly};
+    if (builder->instruction.opcode == OP_GET_METHOD)
+        ways.by_cache = get_inherited;
     Node *object = object_of(builder);
     Node *key = key_of(builder);
     Node *address = variable_address(builder, object, key, false);

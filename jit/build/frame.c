@@ -25,15 +25,18 @@ void set_slot(Builder *builder, int slot, Node *node) {
         builder->path.slots[slot] = (Slot){node, false};
 }
 
-Node *slot_address(Builder *builder, int slot) {
+Node *address_in(Builder *builder, Node *start, int64_t offset) {
     /* Pinned, since it is cheaper to compute again than to keep. */
     return emit(builder, (Node){.kind = NODE_MACHINE,
                                 .representation = REP_WORD,
                                 .operation = LOW_ADD,
-                                .inputs = (Node *[]){builder->base_node,
-                                                     word(builder, slot * (int64_t)sizeof(Value))},
+                                .inputs = (Node *[]){start, word(builder, offset)},
                                 .input_count = 2,
                                 .is_pinned = true});
+}
+
+Node *slot_address(Builder *builder, int slot) {
+    return address_in(builder, builder->base_node, slot * (int64_t)sizeof(Value));
 }
 
 Place slot_place(const Builder *builder, int slot) {

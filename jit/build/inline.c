@@ -52,7 +52,8 @@ bool should_inline(Builder *builder, const Routine *callee, double share) {
         return false;
     const Profile *profile = profile_of(builder, callee->prototype);
     /* A callee that is less well known than its caller would bring generic code into it. */
-    if (prototype->site_count && profile->sites[0].evidence < current_site(builder)->evidence)
+    if (prototype->site_count && profile->sites[0].evidence != EVIDENCE_OBSERVED &&
+        current_site(builder)->evidence == EVIDENCE_OBSERVED)
         return false;
     return expected_size(profile) <= size_limit(builder, callee, builder->path.frequency * share);
 }

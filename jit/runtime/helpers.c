@@ -13,6 +13,7 @@
 #include "vm/runtime/operators.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 ALWAYS_INLINE void stand_at_site(Vm *vm, Value *base, Link site) {
     vm->execution.base = base;
@@ -139,22 +140,23 @@ static void jit_at_set(Vm *vm, Value *base, Link site, Value object, Value key, 
     access_set(vm, object, key, value);
 }
 
-/* Teaches an inline cache where tables of this one's shape keep the field, if they do so inline. */
-ALWAYS_INLINE void fill_cache(Vm *vm, uint64_t *cache, const Object *object, const String *key) {
+/* Teaches an inline cache where tables of this one's shape keep the field. */
+ALWAYS_INLINE void fill_cache(Vm *vm, InlineCache *cache, const Object *object, const String *key) {
     const Lookup *lookup = lookup_entry(vm, object_layout(object), key);
-    if (lookup->key == key && lookup->layout == object_layout(object) && lookup->location > 0)
-        *cache = object->shape | (uint64_t)lookup->location << CACHE_OFFSET_SHIFT;
+    if (lookup->key == key && lookup->layout == object_layout(object) &&
+        lookup->location != LOCATION_ABSENT)
+        *cache =
+            (InlineCache){object->shape, lookup->location < 0, (uint32_t)abs(lookup->location)};
 }
 
 static Value jit_at_get_field(Vm *vm, Value *base, Link site, Value object, String *key,
-                              uint64_t *cache) {
-    if (value_is_object(object)) {
-        Value cached = lookup_cached(vm, value_as_object(object), key);
-        if (LIKELY(cached != VALUE_UNKNOWN)) {
-            if (cache)
-                fill_cache(vm, cache, value_as_object(object), key);
-            return cached;
-        }
+                              InlineCache *cache) {
+    Value cached =
+        value_is_object(object) ? lookup_cached(vm, value_as_object(object), key) : VALUE_UNKNOWN;
+    if (LIKELY(cached != VALUE_UNKNOWN)) {
+        if (cache)
+            fill_cache(vm, cache, value_as_object(object), key);
+        return cached;
     }
     stand_at_site(vm, base, site);
     return access_get_field(vm, object, key);
@@ -162,7 +164,7 @@ static Value jit_at_get_field(Vm *vm, Value *base, Link site, Value object, Stri
 
 /* The value is in the top slot. */
 static void jit_at_set_field(Vm *vm, Value *base, Link site, Value object, String *key,
-                             uint64_t *cache) {
+                             InlineCache *cache) {
     if (cache && value_is_object(object) && value_as_object(object)->shape > SHAPE_DICTIONARY) {
         access_try_get_field(vm, object, key);
         fill_cache(vm, cache, value_as_object(object), key);

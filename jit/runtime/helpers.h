@@ -39,8 +39,11 @@ typedef enum Helper {
 uintptr_t helper_address(Helper helper);
 const char *helper_name(Helper helper);
 
-/* An inline cache in the link table: a shape, and above it the byte offset of the field in the
- * Table. */
-enum { CACHE_OFFSET_SHIFT = 32 };
+/* An inline cache in the link table: where tables of one shape keep a field. */
+typedef struct InlineCache {
+    uint16_t shape;
+    uint16_t is_outside; /* in the table's Fields, rather than in the Table */
+    uint32_t offset;     /* in bytes */
+} InlineCache;
 
 #endif

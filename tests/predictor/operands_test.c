@@ -84,7 +84,13 @@ Test(predicted_operands, expect_holes_where_an_array_grows_or_shrinks) {
 }
 
 Test(predicted_operands, are_left_out_where_the_code_does_not_tell) {
-    expect_cases("return a == b", OP_EQUAL, 0, 0);
     expect_cases("return a.x", OP_GET_FIELD, 0, 0);
     expect_cases("a()", OP_CALL, 0, 0);
+}
+
+Test(predicted_operands, of_an_equality_are_mostly_there_and_else_strings) {
+    expect_cases("return a == b", OP_EQUAL, observe_types(STRINGS, STRINGS),
+                 observe_types(INTEGERS, INTEGERS));
+    expect_cases("return a == nil", OP_EQUAL, observe_types(TABLES, KINDS(KIND_NIL)),
+                 observe_types(KINDS(KIND_NIL), KINDS(KIND_NIL)));
 }

@@ -14,6 +14,7 @@ typedef struct Chunk {
     char short_source[SOURCE_SHORT_NAME_SIZE];
     VECTOR(Prototype *) prototypes; /* each before its children, in the order of the source */
     VECTOR(void *) blocks;
+    struct Program *program; /* the predictor's view of the other chunks, or NULL */
 } Chunk;
 
 /* With one reference. */

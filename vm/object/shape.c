@@ -42,6 +42,14 @@ static Shape *register_shape(ShapeTable *table, LayoutName name) {
     return shape;
 }
 
+static unsigned root_capacity(unsigned fields) {
+    return fields < SHAPE_FIELD_LIMIT ? fields + fields % 2 : SHAPE_FIELD_LIMIT;
+}
+
+LayoutName shape_root_name(unsigned fields) {
+    return name_with_number(SHAPE_FIRST_ROOT, root_capacity(fields));
+}
+
 void shapes_open(Vm *vm) {
     ShapeTable *table = memory_zeroed(1, sizeof *table);
     table->empty_index = UINT8_MAX;
@@ -54,8 +62,7 @@ void shapes_open(Vm *vm) {
     while (table->count < SHAPE_FIRST_ROOT)
         register_shape(table, name_with_number(table->count, 0));
     for (unsigned capacity = 0; capacity <= SHAPE_FIELD_LIMIT; capacity += 2)
-        register_shape(table, name_with_number(SHAPE_FIRST_ROOT, capacity))->inline_capacity =
-            (uint8_t)capacity;
+        register_shape(table, shape_root_name(capacity))->inline_capacity = (uint8_t)capacity;
 }
 
 void shapes_close(Vm *vm) {
@@ -79,8 +86,7 @@ void shapes_trace(Vm *vm, bool full) {
 }
 
 const Shape *shape_root(Vm *vm, unsigned fields) {
-    unsigned capacity = fields < SHAPE_FIELD_LIMIT ? fields : SHAPE_FIELD_LIMIT;
-    return vm->shapes[SHAPE_FIRST_ROOT + (capacity + 1) / 2];
+    return vm->shapes[SHAPE_FIRST_ROOT + root_capacity(fields) / 2];
 }
 
 const Shape *shape_find(const Vm *vm, LayoutName name) {
@@ -99,7 +105,7 @@ static void append_key(Shape *shape, String *key) {
 /* Leaves room for one more key. */
 static void inherit_keys(Arena *arena, Shape *child, const Shape *parent) {
     unsigned capacity = (parent->index_mask + 1U) / INDEX_BYTES_PER_KEY;
-    if (!parent->has_child && parent->field_count < capacity) {
+    if (parent->first_child == SHAPE_NONE && parent->field_count < capacity) {
         child->keys = parent->keys;
         child->index = parent->index;
         child->index_mask = parent->index_mask;
@@ -128,7 +134,9 @@ static Shape *new_child(Vm *vm, Shape *parent, String *key) {
     child->metamethods = parent->metamethods | metamethod_bit(vm, key);
     inherit_keys(&table->arena, child, parent);
     append_key(child, key);
-    parent->has_child = true;
+    parent->has_several_children = parent->first_child != SHAPE_NONE;
+    if (!parent->has_several_children)
+        parent->first_child = child->id;
 
     ShapeId *bucket = transition_bucket(table, parent, key);
     child->next_transition = *bucket;

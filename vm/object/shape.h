@@ -33,7 +33,8 @@ typedef struct Shape {
     uint8_t index_mask;
     uint8_t computed_children; /* how many of its children are `approved` */
     bool approved;             /* a computed key may lead here */
-    bool has_child;
+    bool has_several_children;
+    ShapeId first_child;
     ShapeId next_transition; /* in the chain of those whose parent and last key hash alike */
 } Shape;
 
@@ -44,6 +45,7 @@ void shapes_trace(Vm *vm, bool full);
 
 /* The empty shape with room for at least `fields` inline, up to SHAPE_FIELD_LIMIT. */
 const Shape *shape_root(Vm *vm, unsigned fields);
+LayoutName shape_root_name(unsigned fields);
 
 typedef enum KeyOrigin { KEY_FROM_SOURCE, KEY_COMPUTED } KeyOrigin;
 

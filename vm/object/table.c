@@ -11,12 +11,12 @@
 /* `{}` often goes on to be a small record, and two slots cost only one more granule. */
 enum { BLANK_TABLE_FIELDS = 2 };
 
-const Shape *table_initial_shape(Vm *vm, size_t items, unsigned fields) {
-    return shape_root(vm, fields == 0 && items == 0 ? BLANK_TABLE_FIELDS : fields);
+unsigned table_initial_fields(size_t items, unsigned fields) {
+    return fields == 0 && items == 0 ? BLANK_TABLE_FIELDS : fields;
 }
 
 Table *table_new(Vm *vm, size_t items, unsigned fields) {
-    Table *table = constructor_allocate(vm, table_initial_shape(vm, items, fields));
+    Table *table = constructor_allocate(vm, shape_root(vm, table_initial_fields(items, fields)));
     if (items > 0)
         table->array = array_new(vm, items + items % 2);
     return table;

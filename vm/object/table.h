@@ -105,8 +105,8 @@ static inline uint32_t array_initial_capacity(size_t items) {
     return (uint32_t)((items + 1) & ~(size_t)1);
 }
 
-/* The shape that table_new gives. */
-const Shape *table_initial_shape(Vm *vm, size_t items, unsigned fields);
+/* The fields that a new table has room for. */
+unsigned table_initial_fields(size_t items, unsigned fields);
 
 /* An empty table with room for `items` in its array and `fields` inline. The array's capacity is
  * part of the table's history, so `items` must never depend on the tier. */

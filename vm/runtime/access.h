@@ -52,9 +52,11 @@ ALWAYS_INLINE uint32_t object_layout(const Object *object) {
     return object->shape | (uint32_t)object->class_id << 16;
 }
 
+#define LOOKUP_MULTIPLIER 0x9E3779B1U
+
 /* The one entry that can hold the answer; it does if its key and layout match. */
 ALWAYS_INLINE Lookup *lookup_entry(Vm *vm, uint32_t layout, const String *key) {
-    uint32_t mixed = (layout + (uint32_t)(uintptr_t)key) * 0x9E3779B1U;
+    uint32_t mixed = (layout + (uint32_t)(uintptr_t)key) * LOOKUP_MULTIPLIER;
     return &vm->lookups[mixed / (UINT32_MAX / LOOKUP_CACHE_SIZE + 1)];
 }
 

@@ -5,7 +5,8 @@ Constructor constructor_resolve(Vm *vm, const Routine *routine, uint32_t templat
     Constructor constructor = {.template = template, .constants = routine->constants};
     for (unsigned i = 0; i < template->count; i++)
         constructor.item_count += template->keys[i] == TEMPLATE_POSITIONAL;
-    const Shape *shape = table_initial_shape(vm, constructor.item_count, template->expected_fields);
+    const Shape *shape =
+        shape_root(vm, table_initial_fields(constructor.item_count, template->expected_fields));
     for (unsigned i = 0; shape && i < template->count; i++)
         if (template->keys[i] != TEMPLATE_POSITIONAL)
             shape = shape_add(vm, shape, value_as_string(routine->constants[template->keys[i]]),
