@@ -56,7 +56,8 @@ local function check_seed(settings, folder, seed)
         counts.failed = 1
         report(settings, name, "", {kind = "lua5.4 rejects it", actual = reason}, tree.source(program))
     end
-    for _, options in ipairs(subject and check.configurations(seed, seed % settings.every == 0) or {}) do
+    local mode_count = seed % settings.every == 0 and settings.modes or 0
+    for _, options in ipairs(subject and check.configurations(seed, mode_count) or {}) do
         local fault, totals = check.run(subject, options)
         counts.compilations = counts.compilations + (totals.compiled or 0)
         counts.deopts = counts.deopts + (totals.deopts or 0)

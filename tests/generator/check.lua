@@ -4,7 +4,8 @@ local check = {}
 local MODES = {"none", "static", "dynamic", "random"}
 local THRESHOLDS = {2, 2, 5, 5, 20, 60}
 local EXTRAS = {"--no-inline", "--no-osr", "--ratio=2"}
--- One run in this many has each of --gc-stress, --log and one of EXTRAS.
+local GUARD_PERIODS = {1, 3, 17, 101}
+-- One run in this many has each of --gc-stress, --log, --fail-guard and one of EXTRAS.
 local RARITY = 6
 -- Processor time finds a hang however busy the machine is; the clock only finds a deadlock.
 local PROCESSOR_SECONDS, CLOCK_SECONDS = 20, 300
@@ -28,17 +29,27 @@ local function take(path)
     return file and file:read("a") or ""
 end
 
--- The options of each run of a seed's program, simplest first.
-function check.configurations(seed, compiles)
+-- `count` of the modes. Those with counters are likelier to stay, since only they make guards.
+local function choose_modes(count)
+    local modes = table.move(MODES, 1, #MODES, 1, {})
+    while #modes > count do
+        table.remove(modes, math.min(math.random(#modes), math.random(#modes)))
+    end
+    return modes
+end
+
+-- The options of each run of a seed's program, simplest first. It is compiled in `mode_count` modes.
+function check.configurations(seed, mode_count)
     math.randomseed(seed, 1)
     local function sometimes(option)
         return math.random(RARITY) == 1 and " " .. option or ""
     end
     local list = {check.INTERPRETER, "--max-tier=1 --profile=" .. MODES[math.random(3, 4)]}
-    for _, mode in ipairs(compiles and MODES or {}) do
-        list[#list + 1] = ("--profile=%s --compile-after=%d --seed=%d%s"):format(mode,
+    for _, mode in ipairs(choose_modes(mode_count)) do
+        list[#list + 1] = ("--profile=%s --compile-after=%d --seed=%d%s%s"):format(mode,
             THRESHOLDS[math.random(#THRESHOLDS)], math.random(1000),
-            sometimes(EXTRAS[math.random(#EXTRAS)]))
+            sometimes(EXTRAS[math.random(#EXTRAS)]),
+            sometimes("--fail-guard=" .. GUARD_PERIODS[math.random(#GUARD_PERIODS)]))
     end
     for position, options in ipairs(list) do
         list[position] = options .. sometimes("--gc-stress") .. sometimes("--log=log.csv")

@@ -9,11 +9,12 @@ usage: lua5.4 fuzz.lua [OPTION...] TVM SEEDS
 SEEDS is N, FIRST:LAST, or a duration such as 90s, 20m or 8h, which starts at a random seed.
   --jobs=N      processes (1)
   --every=N     only every Nth program is also compiled (1)
+  --modes=N     in how many of the profile modes (4)
   --shrink=N    seconds to spend on shrinking each failure (120)
   --output=DIR  where failures go (build/fuzz)
 ]]
 local UNIT_SECONDS = {s = 1, m = 60, h = 3600}
-local LEAST = {jobs = 1, every = 1, shrink = 0, job = 1, first = 0}
+local LEAST = {jobs = 1, every = 1, modes = 1, shrink = 0, job = 1, first = 0}
 
 local function refuse(reason)
     io.stderr:write("fuzz.lua: ", reason, "\n", USAGE)
@@ -37,7 +38,7 @@ local function read_seeds(settings, seeds)
 end
 
 local function read_settings()
-    local settings, words = {jobs = 1, every = 1, shrink = 120, output = "build/fuzz"}, {}
+    local settings, words = {jobs = 1, every = 1, modes = 4, shrink = 120, output = "build/fuzz"}, {}
     for _, word in ipairs(arg) do
         local name, value = word:match("^%-%-(%a+)=(.+)$")
         if name == "output" then
