@@ -69,6 +69,7 @@ static const char help[] =
     "Memory:\n"
     "  --max-memory=SIZE      raise Lua's memory error past SIZE, such as 64M or 2G\n"
     "  --gc-stress            collect as often as possible, to find faults in tvm\n"
+    "  --fail-allocation=N    have the Nth allocation raise the memory error, likewise\n"
     "\n"
     "Looking inside:\n"
     "  --trace=LIST           events as they happen: compile, deopt\n"
@@ -94,6 +95,7 @@ typedef enum LongOption {
     OPTION_FAIL_GUARD,
     OPTION_MAX_MEMORY,
     OPTION_GC_STRESS,
+    OPTION_FAIL_ALLOCATION,
     OPTION_TRACE,
     OPTION_DUMP,
     OPTION_DUMP_DIRECTORY,
@@ -118,6 +120,7 @@ static const struct option long_options[] = {
     {"fail-guard", required_argument, NULL, OPTION_FAIL_GUARD},
     {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
     {"gc-stress", no_argument, NULL, OPTION_GC_STRESS},
+    {"fail-allocation", required_argument, NULL, OPTION_FAIL_ALLOCATION},
     {"trace", required_argument, NULL, OPTION_TRACE},
     {"dump", required_argument, NULL, OPTION_DUMP},
     {"dump-dir", required_argument, NULL, OPTION_DUMP_DIRECTORY},
@@ -259,6 +262,9 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_FAIL_GUARD: jit->fail_guard = (int64_t)read_number(given, 1, INT64_MAX); break;
     case OPTION_MAX_MEMORY: options->max_memory = read_size(given); break;
     case OPTION_GC_STRESS: options->gc_stress = true; break;
+    case OPTION_FAIL_ALLOCATION:
+        options->fail_allocation = read_number(given, 1, UINT64_MAX);
+        break;
     case OPTION_TRACE:
         jit->trace |= read_list(given, trace_names, "a list of compile and deopt");
         break;

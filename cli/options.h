@@ -27,6 +27,7 @@ typedef struct Options {
     uint64_t seed;
     JitOptions jit; /* all but what follows from the mode, the worker and the callback */
     size_t max_memory;
+    uint64_t fail_allocation; /* zero for none */
     bool gc_stress;
 
     bool wants_statistics, dumps_bytecode;

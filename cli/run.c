@@ -242,6 +242,8 @@ static int execute(Run *run) {
     Vm *vm = open_state(run, 0);
     Host host = host_new(vm);
     restrict_heap(vm, &run->options);
+    if (run->options.fail_allocation)
+        heap_fail_allocation(vm, run->options.fail_allocation);
 
     bool succeeded = script_run(&host, &run->options);
     vm_finalize(vm);

@@ -89,6 +89,8 @@ uint32_t pipeline_add(Compiler *compiler, Target *target) {
     Pending pending = {.target = target};
     Graph graph = {0};
     target->compilations++;
+    /* Inlining makes routines, and no memory error may leave it halfway. */
+    heap_waive_limits(compiler->vm, 1);
     if (build(compiler, target, &graph, &pending.profiles)) {
         graph_hoist_invariants(&graph);
         graph_remove_dead_code(&graph);
@@ -105,6 +107,7 @@ uint32_t pipeline_add(Compiler *compiler, Target *target) {
         target->is_too_large = true;
         pipeline_trace(compiler, "skipped", target, "too large");
     }
+    heap_waive_limits(compiler->vm, -1);
     compiler->statistics.ir_seconds += clock_seconds() - start;
     return pending.unit ? pending.unit->code.statements.count : 0;
 }

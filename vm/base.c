@@ -1,11 +1,21 @@
 #include "vm/base.h"
 
+#include "vm/sanitizer.h"
+
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { ARENA_CHUNK_BYTES = 32 * 1024, FIRST_VECTOR_CAPACITY = 8 };
+enum {
+    FIRST_VECTOR_CAPACITY = 8,
+    /* An arena grows by half between these sizes of chunk. The first is one that malloc caches. */
+    SMALLEST_ARENA_CHUNK = 1016,
+    LARGEST_ARENA_CHUNK = 64 * 1024,
+    /* malloc keeps freed chunks, which large vectors and the heap cannot use. */
+    TRIMMED_ARENA_BYTES = 4 << 20,
+};
 
 struct ArenaChunk {
     struct ArenaChunk *previous;
@@ -37,13 +47,25 @@ void *memory_grow(void *items, uint32_t *capacity, size_t size) {
     return memory_resize(items, *capacity, size);
 }
 
+static char *add_chunk(Arena *arena, size_t bytes) {
+    struct ArenaChunk *chunk = or_exit(malloc(sizeof *chunk + bytes));
+    chunk->previous = arena->chunks;
+    arena->chunks = chunk;
+    arena->bytes += bytes;
+    return chunk->bytes;
+}
+
 void *arena_allocate(Arena *arena, size_t size) {
+    if (SANITIZED || size > LARGEST_ARENA_CHUNK / 4)
+        return memset(add_chunk(arena, size), 0, size);
     size = (size + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
-    if (!arena->chunks || size > (size_t)(arena->limit - arena->cursor)) {
-        size_t bytes = size > ARENA_CHUNK_BYTES ? size : ARENA_CHUNK_BYTES;
-        struct ArenaChunk *chunk = or_exit(malloc(sizeof *chunk + bytes));
-        chunk->previous = arena->chunks;
-        *arena = (Arena){chunk, chunk->bytes, chunk->bytes + bytes};
+    if (!arena->cursor || size > (size_t)(arena->limit - arena->cursor)) {
+        size_t bytes =
+            arena->bytes / 2 < LARGEST_ARENA_CHUNK ? arena->bytes / 2 : LARGEST_ARENA_CHUNK;
+        bytes = bytes > SMALLEST_ARENA_CHUNK ? bytes : SMALLEST_ARENA_CHUNK;
+        bytes = bytes > size ? bytes : size;
+        arena->cursor = add_chunk(arena, bytes);
+        arena->limit = arena->cursor + bytes;
     }
     arena->cursor += size;
     return memset(arena->cursor - size, 0, size);
@@ -55,6 +77,8 @@ void arena_release(Arena *arena) {
         free(arena->chunks);
         arena->chunks = previous;
     }
+    if (arena->bytes > TRIMMED_ARENA_BYTES)
+        malloc_trim(0);
     *arena = (Arena){0};
 }
 

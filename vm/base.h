@@ -14,8 +14,8 @@
 
 typedef struct Vm Vm;
 
-/* Memory for tvm's own bookkeeping, whose size does not follow a script's data. These never return
- * NULL: without such memory tvm says so and exits. Release it with free(). */
+/* Memory for tvm's own bookkeeping. These never return NULL: without such memory tvm says so and
+ * exits. So where a script decides the size, ask heap_has_room first. Release it with free(). */
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *block, size_t count, size_t size);
 char *memory_copy_text(const char *text);
@@ -43,11 +43,18 @@ void *memory_grow(void *items, uint32_t *capacity, size_t size);
 typedef struct Arena {
     struct ArenaChunk *chunks;
     char *cursor, *limit;
+    size_t bytes; /* taken from malloc */
 } Arena;
 
 /* Zeroed, and aligned for pointers and doubles. */
 void *arena_allocate(Arena *arena, size_t size);
 void arena_release(Arena *arena);
+
+/* Lets code that knows no state ask whether it may hold `bytes` in all. */
+typedef struct Allowance {
+    bool (*covers)(Vm *vm, size_t bytes);
+    Vm *vm;
+} Allowance;
 
 /* Seconds on the monotonic clock. */
 double clock_seconds(void);

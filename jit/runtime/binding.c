@@ -8,9 +8,11 @@
 Binding *binding_new(Vm *vm, Unit *unit, Routine *root) {
     const Manifest *manifest = &unit->manifest;
     uint64_t *links = memory_zeroed(manifest->entries.count, sizeof *links);
+    heap_waive_limits(vm, 1); /* binding makes routines, and must not be left halfway */
     RoutineEntry *entry = manifest_bind(manifest, vm, root, links)
                               ? dlsym(unit->library->handle, unit->code.name)
                               : NULL;
+    heap_waive_limits(vm, -1);
     if (!entry) {
         free(links);
         return NULL;

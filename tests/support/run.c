@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,6 +121,9 @@ static _Noreturn void become_tvm(const RunRequest *request, char *program, const
         putenv(memory_copy_text(request->environment[i]));
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         dup2(streams[stream], stream);
+    rlim_t bytes = (rlim_t)request->address_space_megabytes << 20;
+    if (bytes)
+        setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
     alarm(DEADLINE_SECONDS);
     if (chdir(folder) == 0)
         execv(program, argv.items);

@@ -14,6 +14,7 @@ typedef struct RunRequest {
         *environment;            /* "NAME=value" to add; ends with NULL. LUA_INIT starts unset. */
     const char *input;           /* stdin; empty if NULL */
     const char *interrupt_after; /* sends SIGINT once stdout holds this text */
+    unsigned address_space_megabytes; /* as by `ulimit -v`; 0 for no limit */
 } RunRequest;
 
 typedef struct RunResult {

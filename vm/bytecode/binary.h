@@ -12,6 +12,9 @@
  * positions: the function then has the source "=?" and line 0, which means unknown. */
 char *prototype_dump(const Prototype *prototype, bool strip, size_t *length);
 
+/* Their number, without stripping. */
+size_t prototype_dump_size(const Prototype *prototype);
+
 /* The function in a binary chunk, with one reference. If the chunk is damaged, truncated or
  * foreign, returns NULL and sets `*error` to a message that says so, for the caller to free. */
 Prototype *prototype_undump(const char *bytes, size_t length, const char *chunk_name, char **error);

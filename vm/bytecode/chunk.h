@@ -13,13 +13,18 @@ typedef struct Chunk {
     char *source;
     char short_source[SOURCE_SHORT_NAME_SIZE];
     VECTOR(Prototype *) prototypes; /* each before its children, in the order of the source */
-    VECTOR(void *) blocks;
+    Arena arena;
+    VECTOR(void *) blocks; /* the large arrays */
+    size_t block_bytes;
     struct Program *program; /* the predictor's view of the other chunks, or NULL */
 } Chunk;
 
 /* With one reference. */
 Chunk *chunk_new(const char *source);
 void chunk_release(Chunk *chunk);
+
+/* The memory that it holds, without counters. */
+size_t chunk_bytes(const Chunk *chunk);
 
 /* Both are zeroed. An array of no items is NULL. */
 Prototype *chunk_new_prototype(Chunk *chunk);

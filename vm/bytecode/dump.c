@@ -90,6 +90,12 @@ static void put_body(Writer *writer, const Prototype *prototype) {
     put_function(writer, prototype);
 }
 
+size_t prototype_dump_size(const Prototype *prototype) {
+    Writer writer = {0};
+    put_body(&writer, prototype);
+    return writer.length;
+}
+
 char *prototype_dump(const Prototype *prototype, bool strip, size_t *length) {
     Writer writer = {.strip = strip};
     put_body(&writer, prototype);

@@ -93,6 +93,10 @@ void prototype_release(Prototype *prototype);
  * returns NULL and sets `*error` to a message as lua5.4 words it, for the caller to free. */
 Prototype *prototype_compile(const char *text, size_t length, const char *chunk_name, char **error);
 
+/* The same, but if it needs more than `allowance` covers, both the result and `*error` are NULL. */
+Prototype *prototype_compile_within(Allowance allowance, const char *text, size_t length,
+                                    const char *chunk_name, char **error);
+
 /* The variable that is in `slot` before instruction `pc`, or NULL. */
 const char *prototype_local_name(const Prototype *prototype, uint32_t pc, unsigned slot);
 

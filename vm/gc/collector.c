@@ -1,4 +1,5 @@
 /* A collection from start to end, and the choice of when to make one and of which kind. */
+#include "vm/gc/ration.h"
 #include "vm/gc/space.h"
 #include "vm/gc/state.h"
 #include "vm/object/class.h"
@@ -34,12 +35,20 @@ void collector_open(Vm *vm) {
     collector_set_budget(vm);
 }
 
-void collector_close(Vm *vm) {
-    Collector *collector = vm->heap.collector;
+/* These lists are empty after a collection, and would otherwise keep their largest size. */
+static void release_lists(Collector *collector) {
     free(collector->gray.items);
-    free(collector->remainders.items);
     free(collector->weak_tables.items);
     free(collector->removed_entries.items);
+    memset(&collector->gray, 0, sizeof collector->gray);
+    memset(&collector->weak_tables, 0, sizeof collector->weak_tables);
+    memset(&collector->removed_entries, 0, sizeof collector->removed_entries);
+}
+
+void collector_close(Vm *vm) {
+    Collector *collector = vm->heap.collector;
+    release_lists(collector);
+    free(collector->remainders.items);
     free(collector->finalizable.items);
     free(collector->due.items);
     free(collector);
@@ -47,12 +56,8 @@ void collector_close(Vm *vm) {
 
 /* Pacing. */
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static size_t share_of_headroom(const Vm *vm, size_t in_use) {
-    size_t limit = space_limit(vm);
+    size_t limit = vm->heap.ration->limit;
     return (limit - smaller(in_use, limit)) / HEADROOM_DIVISOR;
 }
 
@@ -71,15 +76,12 @@ static size_t allowed_growth(const Vm *vm) {
 
 void collector_set_budget(Vm *vm) {
     const Collector *collector = vm->heap.collector;
-    if (collector->is_stopped)
+    if (vm->heap.ration->is_short)
+        space_set_budget(vm, RATION_GRACE_BYTES / HEADROOM_DIVISOR);
+    else if (collector->is_stopped)
         space_set_budget(vm, SIZE_MAX);
     else
         space_set_budget(vm, collector->is_stressed ? 0 : nursery_bytes(vm));
-}
-
-void collector_demand_full(Vm *vm) {
-    vm->heap.collector->full_is_demanded = true;
-    vm_request(vm, REQUEST_COLLECTION);
 }
 
 static bool full_is_due(const Vm *vm) {
@@ -87,7 +89,10 @@ static bool full_is_due(const Vm *vm) {
     size_t live = collector->live_after_full;
     if (collector->is_stressed && collector->minors_since_full * STRESS_BYTES_PER_COLLECTION > live)
         return true;
-    return collector->full_is_demanded || heap_bytes_in_use(vm) > live + allowed_growth(vm) ||
+    if (vm->heap.ration->is_short || vm->heap.ration->full_collections_owed > 0 ||
+        (!collector->is_stressed && ration_is_scarce(vm, 2 * nursery_bytes(vm))))
+        return true;
+    return heap_bytes_in_use(vm) > live + allowed_growth(vm) ||
            collector->allocated_since_full > live * TURNOVER_FACTOR + TURNOVER_SLACK;
 }
 
@@ -98,13 +103,14 @@ static void plan_next_collection(Vm *vm, bool full) {
     if (full) {
         collector->live_after_full = collector->live_after_last;
         collector->allocated_since_full = collector->minors_since_full = 0;
-        collector->full_is_demanded = false;
         collector->statistics.full_collections++;
+        release_lists(collector);
         space_trim(vm, allowed_growth(vm) + nursery_bytes(vm));
     } else {
         collector->minors_since_full++;
         collector->statistics.minor_collections++;
     }
+    ration_review(vm);
     collector_set_budget(vm);
     vm_take_request(vm, REQUEST_COLLECTION);
 }

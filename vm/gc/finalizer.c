@@ -8,12 +8,18 @@
 
 #include <stdio.h>
 
-enum { WARNING_SIZE = 1024 };
+enum { WARNING_SIZE = 1024, SMALLEST_LIST = 4096 };
 
 void gc_register_finalizer(Vm *vm, Object *object) {
     Collector *collector = vm->heap.collector;
     if ((object->flags & OBJECT_FINALIZABLE) || collector->is_closing)
         return;
+    /* A collection cannot fail, so the room for becoming due is taken now. */
+    ObjectList *due = &collector->due;
+    if (due->count + collector->finalizable.count >= due->capacity) {
+        heap_require_room(vm, 2 * (size_t)due->capacity * sizeof(Object *));
+        due->items = memory_grow(due->items, &due->capacity, sizeof(Object *));
+    }
     object->flags |= OBJECT_FINALIZABLE;
     VECTOR_PUSH(collector->finalizable, object);
 }
@@ -75,6 +81,14 @@ static void drop_finalized(Collector *collector) {
     due->count -= collector->first_due;
     memmove(due->items, due->items + collector->first_due, due->count * sizeof(Object *));
     collector->first_due = 0;
+
+    ObjectList *registered = &collector->finalizable;
+    uint32_t capacity = 2 * (due->count + registered->count) + SMALLEST_LIST;
+    if (capacity < due->capacity / 2) {
+        due->items = memory_resize(due->items, capacity, sizeof(Object *));
+        registered->items = memory_resize(registered->items, capacity, sizeof(Object *));
+        due->capacity = registered->capacity = capacity;
+    }
 }
 
 void gc_run_finalizers(Vm *vm) {

@@ -3,11 +3,13 @@
  * A cell is free if it was unmarked at the last collection and allocation has not passed it since.
  * Allocation goes through a block once, from its start to its end, so it needs no other record. An
  * object too large for any class is a block of one cell. */
+#include "vm/gc/ration.h"
 #include "vm/gc/region.h"
-#include "vm/gc/sanitizer.h"
 #include "vm/gc/space.h"
 #include "vm/runtime/error.h"
+#include "vm/sanitizer.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 enum {
@@ -58,13 +60,15 @@ typedef struct Space {
     size_t live_bytes;     /* the sum over the blocks, as of their last sweeps */
     size_t handed_out;     /* since the last sweep, in whole runs */
     size_t external_bytes; /* see heap_account_external */
+    size_t refunded_bytes; /* of those, what malloc has got back and not given out again */
     size_t pressure;       /* since the last sweep: `handed_out`, and memory outside the heap */
-    size_t budget, limit;
+    size_t budget;
 } Space;
 
 void heap_open(Vm *vm) {
-    vm->heap = (Heap){.space = memory_zeroed(1, sizeof(Space))};
-    vm->heap.space->limit = SIZE_MAX;
+    vm->heap = (Heap){.space = memory_zeroed(1, sizeof(Space)),
+                      .ration = memory_zeroed(1, sizeof(Ration))};
+    vm->heap.ration->limit = SIZE_MAX;
     collector_open(vm);
 }
 
@@ -140,19 +144,17 @@ void heap_note_external(Vm *vm, size_t bytes) {
 void heap_account_external(Vm *vm, ptrdiff_t change) {
     Space *space = vm->heap.space;
     space->external_bytes += (size_t)change;
-    if (change > 0)
+    if (change > 0) {
         add_pressure(vm, (size_t)change);
-    else
-        space->pressure -= space->pressure < (size_t)-change ? space->pressure : (size_t)-change;
+        space->refunded_bytes -= smaller(space->refunded_bytes, (size_t)change);
+    } else {
+        space->pressure -= smaller(space->pressure, (size_t)-change);
+        space->refunded_bytes += (size_t)-change;
+    }
 }
 
-void heap_set_limit(Vm *vm, size_t bytes) {
-    vm->heap.space->limit = bytes ? bytes : SIZE_MAX;
-    collector_set_budget(vm);
-}
-
-size_t space_limit(const Vm *vm) {
-    return vm->heap.space->limit;
+size_t space_free_bytes(const Vm *vm) {
+    return regions_free_bytes(&vm->heap.space->regions);
 }
 
 size_t space_pressure(const Vm *vm) {
@@ -165,17 +167,14 @@ void space_set_budget(Vm *vm, size_t bytes) {
 
 /* Allocation. */
 
-static _Noreturn void out_of_memory(Vm *vm) {
-    collector_demand_full(vm);
-    vm_raise_memory_error(vm);
-}
-
 /* Runs are tested as they are handed out, so use can pass the limit by one block for each class. */
 ALWAYS_INLINE void check_limit(Vm *vm, size_t bytes) {
     const Space *space = vm->heap.space;
     size_t at_most = space->live_bytes + space->handed_out + space->external_bytes;
-    if (UNLIKELY(at_most + bytes > space->limit) && heap_bytes_in_use(vm) + bytes > space->limit)
-        out_of_memory(vm);
+    const Ration *ration = vm->heap.ration;
+    if (UNLIKELY(at_most + bytes > ration->limit || ration->until_failure) &&
+        !ration_allows(vm, bytes))
+        vm_raise_memory_error(vm);
 }
 
 ALWAYS_INLINE void hand_out(Vm *vm, size_t bytes) {
@@ -205,9 +204,10 @@ ALWAYS_INLINE FreeRun split_off_run(FreeRun *cells, size_t cell_bytes) {
 static Block new_block(Vm *vm, size_t cell_bytes) {
     Block block = {.cell_bytes = cell_bytes};
     block.cell_count = block_is_large(&block) ? 1 : (uint16_t)(BLOCK_BYTES / cell_bytes);
-    block.start = regions_take(&vm->heap.space->regions, block_pages(&block));
+    block.start =
+        regions_take(&vm->heap.space->regions, block_pages(&block), ration_spare_bytes(vm));
     if (!block.start)
-        out_of_memory(vm);
+        vm_raise_memory_error(vm);
     return block;
 }
 
@@ -232,7 +232,7 @@ ALWAYS_INLINE Object *allocate_cell(Vm *vm, size_t bytes) {
             enter_next_block(vm, class, bytes);
         }
         /* With runs of one cell, no allocation is inline and each is seen here. */
-        if (SANITIZED)
+        if (SANITIZED || UNLIKELY(vm->heap.ration->until_failure))
             run->limit = class->unsearched.cursor = run->cursor + bytes;
         hand_out(vm, run_bytes(run));
     }
@@ -243,7 +243,7 @@ ALWAYS_INLINE Object *allocate_cell(Vm *vm, size_t bytes) {
 
 static __attribute__((noinline)) Object *allocate_large(Vm *vm, size_t bytes) {
     if (bytes > LARGEST_OBJECT)
-        out_of_memory(vm);
+        vm_raise_memory_error(vm);
     bytes = round_up(bytes, HEAP_GRANULE);
     check_limit(vm, bytes);
     Block block = new_block(vm, bytes);
@@ -339,7 +339,12 @@ void space_sweep(Vm *vm, bool poisons) {
 }
 
 void space_trim(Vm *vm, size_t spare_bytes) {
-    regions_trim(&vm->heap.space->regions, spare_bytes);
+    Space *space = vm->heap.space;
+    regions_trim(&space->regions, spare_bytes);
+    if (space->refunded_bytes > spare_bytes) {
+        malloc_trim(0);
+        space->refunded_bytes = 0;
+    }
 }
 
 void heap_close(Vm *vm) {
@@ -356,4 +361,5 @@ void heap_close(Vm *vm) {
     free(space->used.items);
     free(space->settled.items);
     free(space);
+    free(vm->heap.ration);
 }

@@ -28,6 +28,7 @@ typedef struct Heap {
     FreeRun runs[HEAP_INLINE_CLASSES]; /* indexed by size in granules */
     struct Space *space;               /* blocks and large objects */
     struct Collector *collector;
+    struct Ration *ration;
 } Heap;
 
 void heap_open(Vm *vm);
@@ -39,14 +40,32 @@ void *heap_allocate_slow(Vm *vm, Kind kind, size_t bytes);
 /* Bytes in use as of the last collection, plus those allocated since. */
 size_t heap_bytes_in_use(const Vm *vm);
 
-/* Past `bytes`, allocation raises the memory error. Zero lifts the limit. */
-void heap_set_limit(Vm *vm, size_t bytes);
-
 /* Counts memory that an object holds outside the heap toward the next collection. */
 void heap_note_external(Vm *vm, size_t bytes);
 
 /* For memory outside the heap whose release is reported too, as a negative change. It also counts
  * as in use, and toward the limit. Raises no error. */
 void heap_account_external(Vm *vm, ptrdiff_t change);
+
+/* Running out: see ration.c. */
+
+/* Past `bytes`, allocation raises the memory error. Zero lifts the limit. */
+void heap_set_limit(Vm *vm, size_t bytes);
+
+/* Code that takes from malloc an amount that a script decides asks first whether the limit and the
+ * system allow it. The second form raises the memory error if they do not. */
+bool heap_has_room(Vm *vm, size_t bytes);
+void heap_require_room(Vm *vm, size_t bytes);
+
+/* Memory has run out: asks for full collections. */
+void heap_note_shortage(Vm *vm);
+
+/* Code that allocates little, and cannot be abandoned halfway, brackets itself with +1 and -1.
+ * Meanwhile only the system's refusal is an error. */
+void heap_waive_limits(Vm *vm, int change);
+
+/* For finding faults: the allocation or question of that number, counted from 1 and from now,
+ * fails. Zero withdraws that. It collects. */
+void heap_fail_allocation(Vm *vm, uint64_t number);
 
 #endif

@@ -148,10 +148,13 @@ ALWAYS_INLINE void trace_dictionary(Tracer *tracer, Dictionary *dictionary, uint
 
 /* Leaves a weak table's contents to weak.c. */
 static __attribute__((noinline)) bool defer_if_weak(Vm *vm, Table *table) {
+    Collector *collector = vm->heap.collector;
     unsigned weakness = weak_mode(vm, table->metatable);
-    if (weakness)
-        VECTOR_PUSH(vm->heap.collector->weak_tables, (WeakTable){table, weakness});
-    return weakness != 0;
+    if (!weakness || !weak_has_room(collector, collector->weak_tables.count,
+                                    collector->weak_tables.capacity, sizeof(WeakTable)))
+        return false;
+    VECTOR_PUSH(collector->weak_tables, (WeakTable){table, weakness});
+    return true;
 }
 
 ALWAYS_INLINE bool may_be_weak(const Vm *vm, const Table *metatable) {

@@ -1,8 +1,9 @@
 /* Mapping regions, and finding runs of free pages in them. */
 #include "vm/gc/region.h"
 
-#include "vm/gc/sanitizer.h"
+#include "vm/sanitizer.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -10,12 +11,14 @@ enum {
     /* The first region has small pages, so that a short script touches little memory. A fault costs
      * as much as clearing a sixtieth of a huge page, so it pays to leave that region early. */
     FIRST_REGION_PAGES = 256,
+    CONTIGUOUS_DIVISOR = 4,
 };
 
 typedef struct Region {
     uint64_t marks[REGION_BYTES / MARK_WORD_SPAN];
     uint64_t free_pages[REGION_PAGES / WORD_BITS];
     size_t free_count;
+    bool is_borrowed; /* from malloc */
 } Region;
 
 _Static_assert(sizeof(Region) <= (size_t)REGION_HEADER_PAGES * PAGE_BYTES, "the header must fit");
@@ -51,6 +54,23 @@ void *mapping_new(size_t bytes) {
 void mapping_free(void *mapping, size_t bytes) {
     sanitizer_note_unmapped(mapping, bytes);
     munmap(mapping, bytes);
+}
+
+bool mapping_is_available(size_t bytes) {
+    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start != MAP_FAILED && munmap(start, bytes) == 0;
+}
+
+bool mapping_leaves_spare(size_t bytes, size_t spare_bytes) {
+    if (mapping_is_available(bytes + spare_bytes))
+        return true;
+    /* What malloc has free is spare too, though not in one piece as the collector's lists need it.
+     */
+    malloc_trim(0);
+    size_t idle = mallinfo2().fordblks;
+    size_t least = spare_bytes / CONTIGUOUS_DIVISOR;
+    return mapping_is_available(bytes + (idle + least < spare_bytes ? spare_bytes - idle : least));
 }
 
 static void flip_pages(Region *region, size_t first, size_t count) {
@@ -91,9 +111,37 @@ static char *take_from(Region *region, size_t pages) {
     return NULL;
 }
 
-static bool add_region(Regions *regions) {
+/* malloc can return only the top of its memory to the system. If a script has freed much code, all
+ * the address space that is left may be below that. */
+static Region *borrow_from_malloc(size_t bytes, size_t spare_bytes) {
+    void *block = NULL;
+    if (mallinfo2().fordblks < bytes + spare_bytes || posix_memalign(&block, REGION_BYTES, bytes))
+        return NULL;
+    if (!mapping_is_available(spare_bytes / CONTIGUOUS_DIVISOR / 2)) {
+        free(block);
+        return NULL;
+    }
+    Region *region = memset(block, 0, sizeof *region);
+    region->is_borrowed = true;
+    return region;
+}
+
+static Region *region_new(size_t bytes, size_t spare_bytes) {
+    return mapping_leaves_spare(bytes, spare_bytes) ? mapping_new(bytes)
+                                                    : borrow_from_malloc(bytes, spare_bytes);
+}
+
+static void region_free(Region *region, size_t bytes) {
+    if (region->is_borrowed)
+        free(region);
+    else
+        mapping_free(region, bytes);
+}
+
+static bool add_region(Regions *regions, size_t spare_bytes) {
     bool is_first = regions->all.count == 0;
-    Region *region = is_first ? (Region *)map_aligned(REGION_BYTES) : mapping_new(REGION_BYTES);
+    Region *region =
+        is_first ? (Region *)map_aligned(REGION_BYTES) : region_new(REGION_BYTES, spare_bytes);
     if (!region)
         return false;
     if (is_first)
@@ -103,20 +151,27 @@ static bool add_region(Regions *regions) {
     return true;
 }
 
-char *regions_take(Regions *regions, size_t pages) {
+char *regions_take(Regions *regions, size_t pages, size_t spare_bytes) {
     if (pages > REGION_RUN_LIMIT) {
         /* It starts as a region does, for the sake of its mark. */
-        char *mapping = mapping_new((pages + REGION_HEADER_PAGES) * PAGE_BYTES);
-        return mapping ? mapping + (size_t)REGION_HEADER_PAGES * PAGE_BYTES : NULL;
+        char *start = (char *)region_new((pages + REGION_HEADER_PAGES) * PAGE_BYTES, spare_bytes);
+        return start ? start + (size_t)REGION_HEADER_PAGES * PAGE_BYTES : NULL;
     }
     uint32_t *candidate = &regions->first_candidate[WORD_BITS - 1 - __builtin_clzll(pages)];
     for (;; ++*candidate) {
-        if (*candidate == regions->all.count && !add_region(regions))
+        if (*candidate == regions->all.count && !add_region(regions, spare_bytes))
             return NULL;
         char *start = take_from(regions->all.items[*candidate], pages);
         if (start)
             return start;
     }
+}
+
+size_t regions_free_bytes(const Regions *regions) {
+    size_t pages = 0;
+    for (uint32_t i = 0; i < regions->all.count; i++)
+        pages += regions->all.items[i]->free_count;
+    return pages * PAGE_BYTES;
 }
 
 static void restart_searches(Regions *regions) {
@@ -126,7 +181,7 @@ static void restart_searches(Regions *regions) {
 void regions_give_back(Regions *regions, char *start, size_t pages) {
     size_t offset = (uintptr_t)start % REGION_BYTES;
     if (pages > REGION_RUN_LIMIT) {
-        mapping_free(start - offset, offset + pages * PAGE_BYTES);
+        region_free((Region *)(start - offset), offset + pages * PAGE_BYTES);
         return;
     }
     free_pages((Region *)(start - offset), offset / PAGE_BYTES, pages);
@@ -139,7 +194,7 @@ void regions_trim(Regions *regions, size_t spare_bytes) {
     for (uint32_t i = 0; i < regions->all.count; i++) {
         Region *region = regions->all.items[i];
         if (region->free_count == REGION_RUN_LIMIT && free_bytes >= spare_bytes) {
-            mapping_free(region, REGION_BYTES);
+            region_free(region, REGION_BYTES);
         } else {
             free_bytes += region->free_count * PAGE_BYTES;
             regions->all.items[kept++] = region;
@@ -151,6 +206,6 @@ void regions_trim(Regions *regions, size_t spare_bytes) {
 
 void regions_close(Regions *regions) {
     for (uint32_t i = 0; i < regions->all.count; i++)
-        mapping_free(regions->all.items[i], REGION_BYTES);
+        region_free(regions->all.items[i], REGION_BYTES);
     free(regions->all.items);
 }

@@ -45,8 +45,10 @@ ALWAYS_INLINE void mark_set(const void *address) {
 }
 
 /* The first free run, so that the same memory is used again while it is still in the cache. NULL if
- * the system has no more. Only the first page of a run past REGION_RUN_LIMIT has marks. */
-char *regions_take(Regions *regions, size_t pages);
+ * that needs a new mapping and the system would not have `spare_bytes` left after it. Only the
+ * first page of a run past REGION_RUN_LIMIT has marks. */
+char *regions_take(Regions *regions, size_t pages, size_t spare_bytes);
+size_t regions_free_bytes(const Regions *regions);
 void regions_give_back(Regions *regions, char *start, size_t pages);
 
 /* Returns empty regions to the system until at most `spare_bytes` are free. */
@@ -56,5 +58,9 @@ void regions_close(Regions *regions);
 /* Whole pages of zeroed memory, huge ones if it is large enough; or NULL. */
 void *mapping_new(size_t bytes);
 void mapping_free(void *mapping, size_t bytes);
+
+/* Whether the system would grant that much now; and whether malloc could then still have more. */
+bool mapping_is_available(size_t bytes);
+bool mapping_leaves_spare(size_t bytes, size_t spare_bytes);
 
 #endif

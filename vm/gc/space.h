@@ -4,6 +4,10 @@
 
 #include "vm/gc/heap.h"
 
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 /* Makes every object young again, before a full collection marks. */
 void space_clear_marks(Vm *vm);
 
@@ -21,14 +25,12 @@ void space_set_budget(Vm *vm, size_t bytes);
 /* Returns to the system what is free beyond `spare_bytes`. */
 void space_trim(Vm *vm, size_t spare_bytes);
 
-/* The memory limit, or SIZE_MAX. */
-size_t space_limit(const Vm *vm);
+/* What the heap has from the system, in pages that hold no object. */
+size_t space_free_bytes(const Vm *vm);
 
 /* Implemented by the collector, for the allocator. */
 void collector_open(Vm *vm);
 void collector_close(Vm *vm);
 void collector_set_budget(Vm *vm);
-/* Makes the next collection a full one, and asks for it even if the collector is stopped. */
-void collector_demand_full(Vm *vm);
 
 #endif

@@ -46,6 +46,7 @@ typedef struct Collector {
     uint32_t *waiter_buckets; /* as many as waiters.capacity */
     VECTOR(Entry *) removed_entries;
     bool cleared_any;
+    bool lists_are_full; /* see weak_has_room */
     Watch cleared_watch; /* the highest among the cleared entries */
 
     /* Finalizers. */
@@ -59,7 +60,7 @@ typedef struct Collector {
     /* Pacing. */
     size_t live_after_full, live_after_last;
     size_t allocated_since_full, minors_since_full;
-    bool is_stopped, is_stressed, full_is_demanded;
+    bool is_stopped, is_stressed;
     GcStatistics statistics;
 } Collector;
 
@@ -70,6 +71,10 @@ void mark_drain(Vm *vm);
 
 /* What `metatable` makes weak: a set of Weakness. */
 unsigned weak_mode(const Vm *vm, Table *metatable);
+
+/* Whether a list of weak references can take one more. If the system has no memory for that, the
+ * reference counts as a strong one in this collection. */
+bool weak_has_room(Collector *collector, uint32_t count, uint32_t capacity, size_t size);
 
 /* Deals with the key of an entry whose value is nil. Pushes nothing on the gray stack. */
 void weak_note_removed(Vm *vm, Entry *entry);

@@ -30,6 +30,15 @@ unsigned weak_mode(const Vm *vm, Table *metatable) {
     return (strchr(letters, 'k') ? WEAK_KEYS : 0) | (strchr(letters, 'v') ? WEAK_VALUES : 0);
 }
 
+bool weak_has_room(Collector *collector, uint32_t count, uint32_t capacity, size_t size) {
+    if (count < capacity || capacity * size < REGION_BYTES)
+        return true;
+    /* Doubling it must leave as much again for marking. */
+    if (!collector->lists_are_full)
+        collector->lists_are_full = !mapping_is_available(3 * size * capacity);
+    return !collector->lists_are_full;
+}
+
 static bool is_white(Value value) {
     return value_is_object(value) && !mark_is_set(value_as_object(value));
 }
@@ -91,9 +100,14 @@ static void link_waiter(Collector *collector, uint32_t index) {
     *bucket = index + 1;
 }
 
-static void add_waiter(Collector *collector, Object *key, Value value) {
+static void add_waiter(Vm *vm, Object *key, Value value) {
+    Collector *collector = vm->heap.collector;
     uint32_t capacity = collector->waiters.capacity;
     uint32_t first_unlinked = collector->waiters.count;
+    if (!weak_has_room(collector, first_unlinked, capacity, sizeof(Waiter))) {
+        gc_mark(vm, value);
+        return;
+    }
     key->mark = MARK_AWAITED;
     VECTOR_PUSH(collector->waiters, (Waiter){.key = key, .value = value});
     if (collector->waiters.capacity != capacity) {
@@ -125,7 +139,7 @@ static void trace_entry(Vm *vm, const Entry *entry, unsigned weakness) {
     else if (!is_dead(entry->key))
         gc_mark(vm, entry->value);
     else if (is_white(entry->value))
-        add_waiter(vm->heap.collector, value_as_object(entry->key), entry->value);
+        add_waiter(vm, value_as_object(entry->key), entry->value);
 }
 
 static void trace_weak_table(Vm *vm, Table *table, unsigned weakness) {
@@ -227,6 +241,7 @@ void weak_finish(Vm *vm) {
     }
     collector->weak_tables.count = collector->weak_tables_traced = 0;
     collector->removed_entries.count = 0;
+    collector->lists_are_full = false;
     free(collector->waiters.items);
     free(collector->waiter_buckets);
     memset(&collector->waiters, 0, sizeof collector->waiters);

@@ -13,6 +13,9 @@
 
 #include <stdlib.h>
 
+/* Counters up to this size are made without asking, as other bookkeeping is. */
+enum { SMALL_COUNTER_BYTES = 1 << 20 };
+
 typedef struct Note {
     bool is_constant;
     uint16_t slot; /* the slot itself once settled */
@@ -482,11 +485,17 @@ static void choose_handlers(const Vm *vm, const Routine *routine) {
         routine->steps[i].handler = step_handler(step_kind(&routine->steps[i]), recording);
 }
 
+static size_t quickened_bytes(const Prototype *prototype, size_t step_count) {
+    return sizeof(Quickened) + step_count * (sizeof(Step) + sizeof(uint32_t)) +
+           prototype->length * sizeof(uint32_t) + prototype->template_count * sizeof(Constructor);
+}
+
 void routine_quicken(Vm *vm, Routine *routine) {
     if (routine->steps)
         return;
     Prototype *prototype = routine->prototype;
     routine_load_constants(vm, routine);
+    heap_require_room(vm, quickened_bytes(prototype, prototype->length));
     Quickened *result = memory_zeroed(1, sizeof *result);
     result->step_of = memory_zeroed(prototype->length, sizeof *result->step_of);
     result->constructors = memory_zeroed(prototype->template_count, sizeof *result->constructors);
@@ -508,7 +517,7 @@ void routine_quicken(Vm *vm, Routine *routine) {
     routine->steps = memory_resize(quickener.steps.items, quickener.steps.count, sizeof(Step));
     routine->details = result;
     resolve_jumps(routine);
-    heap_note_external(vm, result->step_count * sizeof(Step));
+    routine_charge(vm, routine, quickened_bytes(prototype, result->step_count));
     if (vm->audits_branches) {
         result->audit = audit_new(prototype);
         choose_handlers(vm, routine);
@@ -529,8 +538,13 @@ void routine_free_steps(Routine *routine) {
 void routine_start_profiling(Vm *vm, Routine *routine) {
     if (routine->header.flags & ROUTINE_PROFILED)
         return;
-    routine->header.flags |= ROUTINE_PROFILED;
     Prototype *prototype = routine->prototype;
+    size_t bytes = prototype->site_count * sizeof(Feedback);
+    /* Counters are not worth an error: the routine stays in tier 0. */
+    if (bytes > SMALL_COUNTER_BYTES && !heap_has_room(vm, bytes))
+        return;
+    routine_charge(vm, routine, bytes);
+    routine->header.flags |= ROUTINE_PROFILED;
     Feedback *feedback = COUNTERS_MADE(prototype->feedback, prototype->site_count);
     for (uint32_t i = 0; i < routine->details->step_count; i++) {
         uint32_t site = prototype->site_of[routine->details->pc_of[i]];

@@ -14,6 +14,10 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
+/* A chunk that is one long string is held this many times over while it is compiled. A binary one
+ * grows by about as much. */
+enum { COPIES_OF_TEXT = 4 };
+
 typedef struct Load {
     /* The source: the text itself, a reader, or a path. */
     const char *text;
@@ -37,6 +41,20 @@ static bool is_binary(const char *text, size_t length) {
     return length > 0 && text[0] == BINARY_SIGNATURE[0];
 }
 
+static Prototype *translate(Vm *vm, Load *load) {
+    heap_require_room(vm, COPIES_OF_TEXT * load->length + strlen(load->chunk_name));
+    Prototype *main =
+        is_binary(load->text, load->length)
+            ? prototype_undump(load->text, load->length, load->chunk_name, &load->message)
+            : prototype_compile_within((Allowance){heap_has_room, vm}, load->text, load->length,
+                                       load->chunk_name, &load->message);
+    if (!main && !load->message)
+        vm_raise_memory_error(vm);
+    if (!main)
+        fail(vm, string_from_text(vm, load->message));
+    return main;
+}
+
 static void compile(Vm *vm, void *context) {
     Load *load = context;
     bool binary = is_binary(load->text, load->length);
@@ -47,10 +65,7 @@ static void compile(Vm *vm, void *context) {
     Prototype *main = shared_files_find(vm, hash);
     bool is_new = !main;
     if (is_new) {
-        main = (binary ? prototype_undump : prototype_compile)(load->text, load->length,
-                                                               load->chunk_name, &load->message);
-        if (!main)
-            fail(vm, string_from_text(vm, load->message));
+        main = translate(vm, load);
         is_new = shared_files_offer(vm, hash, &main);
     }
     load->function = value_from_object(closure_from_chunk(vm, main, load->environment));
@@ -60,7 +75,6 @@ static void compile(Vm *vm, void *context) {
 
 static void compile_buffer(Vm *vm, Load *load, Buffer *source, size_t skipped) {
     load->length = buffer_length(source) - skipped;
-    buffer_add_byte(source, '\0');
     load->text = source->start + skipped;
     compile(vm, load);
 }

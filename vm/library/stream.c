@@ -12,8 +12,8 @@ enum {
     /* What an open file is taken to weigh, so that forgotten ones are collected long before the
      * process runs out of descriptors. */
     STREAM_WEIGHT_BYTES = 64 * 1024,
-    /* A line buffer that has grown past this is not kept. */
-    KEPT_LINE_BYTES = 64 * 1024,
+    /* Holds most lines. */
+    LINE_PIECE_BYTES = 256,
     /* As in lua5.4. */
     NUMERAL_LIMIT = 200,
 };
@@ -29,14 +29,7 @@ Value stream_new(Vm *vm, Table *metatable, StreamOrigin origin) {
     return handle;
 }
 
-static void release_line(Stream *stream) {
-    free(stream->line);
-    stream->line = NULL;
-    stream->line_capacity = 0;
-}
-
 Value stream_close(Vm *vm, Stream *stream) {
-    release_line(stream);
     if (stream->origin == STREAM_STANDARD)
         return vm_return_pair(vm, VALUE_NIL, library_text(vm, "cannot close standard file"));
     FILE *file = stream->file;
@@ -95,18 +88,29 @@ static Value read_counted(Vm *vm, FILE *file, size_t limit) {
     return read_bytes(vm, file, limit);
 }
 
+/* Adds a line's next piece; false if it is the last. fgets does not say how much it read, and a
+ * line may hold zeros. So the room is filled with newlines first: the first one in it is then
+ * either the line's own, with the closing zero after it, or a filler, with that zero before it. */
+static bool add_line_piece(Buffer *line, FILE *file, bool keep_end) {
+    char *piece = memset(buffer_reserve(line, LINE_PIECE_BYTES), '\n', LINE_PIECE_BYTES);
+    if (!fgets(piece, LINE_PIECE_BYTES, file))
+        return false;
+    char *last = piece + LINE_PIECE_BYTES - 1;
+    char *newline = memchr(piece, '\n', LINE_PIECE_BYTES);
+    if (!newline)
+        line->cursor = last;
+    else
+        line->cursor = newline < last && newline[1] == '\0' ? newline + keep_end : newline - 1;
+    return !newline;
+}
+
 static Value read_line(Vm *vm, Stream *stream, bool keep_end) {
-    ssize_t length = getline(&stream->line, &stream->line_capacity, stream->file);
-    if (length <= 0) {
-        if (!feof(stream->file) && !ferror(stream->file))
-            vm_raise_memory_error(vm);
-        return VALUE_NIL;
-    }
-    length -= !keep_end && stream->line[length - 1] == '\n';
-    Value line = value_from_bytes(vm, stream->line, (size_t)length);
-    if (stream->line_capacity > KEPT_LINE_BYTES)
-        release_line(stream);
-    return line;
+    Buffer line;
+    buffer_start(&line, vm);
+    while (add_line_piece(&line, stream->file, keep_end))
+        continue;
+    bool has_ended = buffer_length(&line) == 0 && (feof(stream->file) || ferror(stream->file));
+    return has_ended ? VALUE_NIL : buffer_finish(&line);
 }
 
 /* Takes the longest prefix of the input that a numeral can start with. */

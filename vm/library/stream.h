@@ -15,8 +15,6 @@ typedef enum StreamOrigin { STREAM_FILE, STREAM_COMMAND, STREAM_STANDARD } Strea
 typedef struct Stream {
     FILE *file; /* NULL once closed */
     StreamOrigin origin;
-    char *line; /* getline's buffer, kept from one line to the next */
-    size_t line_capacity;
 } Stream;
 
 /* NULL for any other value. */

@@ -1,6 +1,7 @@
 /* The string library's functions on plain bytes. Patterns are in search.c, and format and pack have
  * files of their own. */
 #include "vm/bytecode/binary.h"
+#include "vm/gc/collector.h"
 #include "vm/library/arguments.h"
 #include "vm/library/buffer.h"
 #include "vm/library/library.h"
@@ -125,6 +126,8 @@ static Value native_rep(Vm *vm, Value *arguments, int count) {
     if (__builtin_mul_overflow(period, times, &length) || length > STRING_LENGTH_LIMIT)
         vm_error(vm, "resulting string too large");
     length -= gap;
+    if (length > BUFFER_FIRST_BYTES)
+        gc_make_room(vm, length);
 
     Buffer result;
     char *bytes = start_result(&result, vm, length);
@@ -156,9 +159,10 @@ static Value native_dump(Vm *vm, Value *arguments, int count) {
     Value function = argument_function(vm, arguments, count, 1);
     if (!value_is(function, KIND_CLOSURE))
         vm_error(vm, "unable to dump given function");
+    const Prototype *prototype = value_as_closure(function)->routine->prototype;
+    heap_require_room(vm, prototype_dump_size(prototype));
     Dump dump = {0};
-    dump.bytes = prototype_dump(value_as_closure(function)->routine->prototype,
-                                argument_is_truthy(arguments, count, 2), &dump.length);
+    dump.bytes = prototype_dump(prototype, argument_is_truthy(arguments, count, 2), &dump.length);
     Status status = vm_protect(vm, copy_dump, &dump, VALUE_NIL);
     free(dump.bytes);
     if (status != STATUS_OK)

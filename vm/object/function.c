@@ -1,7 +1,9 @@
 #include "vm/object/function.h"
 
+#include "vm/bytecode/chunk.h"
 #include "vm/gc/collector.h"
 #include "vm/interpreter/interpreter.h"
+#include "vm/runtime/error.h"
 
 #include <stdlib.h>
 
@@ -12,6 +14,24 @@ struct RoutineTable {
     VECTOR(Routine *) sole; /* those that got their sole closure since then */
 };
 
+/* The routines that descend from one load share this, since any of them keeps all the code. */
+typedef struct Charge {
+    size_t routines, chunk_bytes;
+} Charge;
+
+void routine_charge(Vm *vm, Routine *routine, size_t bytes) {
+    routine->charged_bytes += bytes;
+    heap_account_external(vm, (ptrdiff_t)bytes);
+}
+
+static void refund(Vm *vm, const Routine *routine) {
+    heap_account_external(vm, -(ptrdiff_t)routine->charged_bytes);
+    if (--routine->charge->routines > 0)
+        return;
+    heap_account_external(vm, -(ptrdiff_t)routine->charge->chunk_bytes);
+    free(routine->charge);
+}
+
 void routines_open(Vm *vm) {
     vm->routine_table = memory_zeroed(1, sizeof *vm->routine_table);
 }
@@ -21,6 +41,7 @@ static void routine_free(Vm *vm, Routine *routine) {
         vm->callbacks.routine_freed(vm, routine);
     free(routine->compiler_state);
     routine_free_steps(routine);
+    refund(vm, routine);
     prototype_release(routine->prototype);
 }
 
@@ -118,6 +139,8 @@ void routine_load_constants(Vm *vm, Routine *routine) {
 Routine *routine_child(Vm *vm, Routine *routine, uint32_t index) {
     if (UNLIKELY(!routine->children[index])) {
         routine->children[index] = routine_new(vm, routine->prototype->children[index]);
+        routine->children[index]->charge = routine->charge;
+        routine->charge->routines++;
         gc_barrier(vm, &routine->header, value_from_object(routine->children[index]));
     }
     return routine->children[index];
@@ -164,14 +187,30 @@ static bool mentions_local_access(const Prototype *prototype) {
     return false;
 }
 
+typedef struct Adoption {
+    Prototype *prototype;
+    Routine *routine;
+} Adoption;
+
+static void adopt_chunk(Vm *vm, void *context) {
+    Adoption *adoption = context;
+    adoption->routine = routine_new(vm, adoption->prototype);
+    Charge *charge = adoption->routine->charge = memory_zeroed(1, sizeof *charge);
+    *charge = (Charge){1, chunk_bytes(adoption->prototype->chunk)};
+    heap_account_external(vm, (ptrdiff_t)charge->chunk_bytes);
+}
+
 Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment) {
-    Routine *routine = routine_new(vm, prototype);
+    Adoption adoption = {.prototype = prototype};
+    vm_protect(vm, adopt_chunk, &adoption, VALUE_NIL);
     prototype_release(prototype);
+    Routine *routine = adoption.routine;
+    if (!routine)
+        vm_raise_memory_error(vm);
     if (!vm->inspects_locals && mentions_local_access(prototype)) {
         vm->inspects_locals = true;
         break_assumption(vm);
     }
-    heap_note_external(vm, sizeof(Prototype) + prototype->length * sizeof(Step));
     Closure *closure = closure_new(vm, routine);
     for (unsigned i = 0; i < routine->upvalue_count; i++)
         closure->upvalues[i] = cell_new(vm, i == 0 ? environment : VALUE_NIL);

@@ -42,6 +42,8 @@ struct Routine {
     Closure *sole_closure;     /* weak; NULL unless exactly one was ever made */
     struct Quickened *details; /* what else quickening made */
     void *compiler_state;      /* the compiler's; one block, freed with the routine */
+    struct Charge *charge;     /* what its chunk counts for in this state */
+    size_t charged_bytes;      /* and its own steps and counters */
     Routine **children;        /* in this same object, after the constants */
     Value constants[];
 };
@@ -100,12 +102,15 @@ ALWAYS_INLINE Cell *value_as_cell(Value value) {
 Native *native_new(Vm *vm, NativeFunction *function, unsigned upvalue_count);
 
 /* A closure of a chunk's main function, with fresh upvalues, the first of them `environment`.
- * Takes over the caller's reference to `prototype`. */
+ * Takes over the caller's reference to `prototype`, also if it raises the memory error. */
 Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment);
 
 /* A routine's constants are nil, and its children NULL, until they are first needed. */
 void routine_load_constants(Vm *vm, Routine *routine);
 Routine *routine_child(Vm *vm, Routine *routine, uint32_t index);
+
+/* Counts memory outside the heap as in use, until the routine is freed. */
+void routine_charge(Vm *vm, Routine *routine, size_t bytes);
 
 /* The caller fills in the upvalues. */
 Closure *closure_new(Vm *vm, Routine *routine);

@@ -18,7 +18,8 @@ enum {
     /* A quarter full at most, so that most misses end at the first probe. */
     INDEX_BYTES_PER_KEY = 4,
     FIRST_KEY_CAPACITY = 8,
-    TRANSITION_BUCKET_COUNT = 4096,
+    /* They double whenever there are as many shapes, so that a short script touches few pages. */
+    FIRST_BUCKET_COUNT = 2048,
 };
 
 typedef struct ShapeTable {
@@ -27,7 +28,8 @@ typedef struct ShapeTable {
     uint32_t traced_count; /* the keys of shapes below this id are old */
     uint32_t approved_count;
     uint8_t empty_index;
-    ShapeId transitions[TRANSITION_BUCKET_COUNT];
+    uint32_t bucket_count;
+    ShapeId transitions[NAME_ID_COUNT];
     Names names;
     Shape *shapes[NAME_ID_COUNT];
 } ShapeTable;
@@ -53,6 +55,7 @@ LayoutName shape_root_name(unsigned fields) {
 void shapes_open(Vm *vm) {
     ShapeTable *table = memory_zeroed(1, sizeof *table);
     table->empty_index = UINT8_MAX;
+    table->bucket_count = FIRST_BUCKET_COUNT;
     vm->shape_table = table;
     vm->shapes = (const Shape **)table->shapes;
     vm->shape_names = table->names.by_id;
@@ -123,7 +126,21 @@ static void inherit_keys(Arena *arena, Shape *child, const Shape *parent) {
 }
 
 static ShapeId *transition_bucket(ShapeTable *table, const Shape *parent, const String *key) {
-    return &table->transitions[(key->hash + parent->id) % TRANSITION_BUCKET_COUNT];
+    return &table->transitions[(key->hash + parent->id) & (table->bucket_count - 1)];
+}
+
+static void link_transition(ShapeTable *table, Shape *child) {
+    ShapeId *bucket = transition_bucket(table, table->shapes[child->parent], last_key(child));
+    child->next_transition = *bucket;
+    *bucket = child->id;
+}
+
+static void double_buckets(ShapeTable *table) {
+    memset(table->transitions, 0, table->bucket_count * sizeof(ShapeId));
+    table->bucket_count *= 2;
+    for (uint32_t id = SHAPE_FIRST_ROOT; id < table->count; id++)
+        if (table->shapes[id]->field_count > 0)
+            link_transition(table, table->shapes[id]);
 }
 
 static Shape *new_child(Vm *vm, Shape *parent, String *key) {
@@ -138,9 +155,9 @@ static Shape *new_child(Vm *vm, Shape *parent, String *key) {
     if (!parent->has_several_children)
         parent->first_child = child->id;
 
-    ShapeId *bucket = transition_bucket(table, parent, key);
-    child->next_transition = *bucket;
-    *bucket = child->id;
+    link_transition(table, child);
+    if (table->count == table->bucket_count)
+        double_buckets(table);
     return child;
 }
 

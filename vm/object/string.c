@@ -73,7 +73,8 @@ static void take_out_young(StringTable *table) {
 }
 
 /* False, with nothing changed, if there is no memory. */
-static bool resize(StringTable *table, size_t slot_count) {
+static bool resize(Vm *vm, size_t slot_count) {
+    StringTable *table = vm->string_table;
     Slot *slots = mapping_new(table_bytes(slot_count));
     if (!slots)
         return false;
@@ -83,6 +84,8 @@ static bool resize(StringTable *table, size_t slot_count) {
     table->young = slots + slot_count;
     if (!old.slots)
         return true;
+    heap_account_external(vm,
+                          ((ptrdiff_t)table->mask - (ptrdiff_t)old.mask) * (ptrdiff_t)sizeof(Slot));
     take_out_young(&old);
     for (size_t i = 0; i <= old.mask; i++)
         if (old.slots[i])
@@ -134,7 +137,7 @@ void strings_sweep(Vm *vm, bool full) {
         size_t slot_count = table->mask + 1;
         while (slot_count > SMALLEST_TABLE && slot_count > count_before * SHRINK_FACTOR)
             slot_count /= 2;
-        resize(table, slot_count);
+        resize(vm, slot_count);
     }
 }
 
@@ -181,7 +184,9 @@ ALWAYS_INLINE String *allocate_string(Vm *vm, size_t length) {
 }
 
 static __attribute__((noinline)) void grow(Vm *vm) {
-    if (!resize(vm->string_table, 2 * (vm->string_table->mask + 1)))
+    size_t slot_count = 2 * (vm->string_table->mask + 1);
+    heap_require_room(vm, table_bytes(slot_count));
+    if (!resize(vm, slot_count))
         vm_raise_memory_error(vm);
 }
 
@@ -212,7 +217,7 @@ static __attribute__((flatten)) String *intern(Vm *vm, const char *bytes, size_t
 
 void strings_open(Vm *vm) {
     vm->string_table = memory_zeroed(1, sizeof(StringTable));
-    if (!resize(vm->string_table, SMALLEST_TABLE))
+    if (!resize(vm, SMALLEST_TABLE))
         vm_raise_memory_error(vm);
     for (size_t byte = 0; byte <= UINT8_MAX; byte++) {
         String *string = allocate_string(vm, 1);

@@ -1,4 +1,5 @@
 #include "vm/object/class.h"
+#include "vm/runtime/coroutine.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/frame.h"
 #include "vm/runtime/hook.h"
@@ -27,11 +28,13 @@ bool stack_try_extend(Vm *vm, const Value *end) {
     if (first < ready)
         memset(first, 0, (size_t)(ready - first) * sizeof *first);
     execution->stack_ready = ready;
+    coroutine_note_stack_growth(vm);
     vm_update_call_limit(vm);
     return true;
 }
 
 void stack_extend(Vm *vm, const Value *end) {
+    coroutine_check_stack_growth(vm);
     if (stack_try_extend(vm, end))
         return;
     Execution *execution = &vm->execution;

@@ -59,6 +59,15 @@ bool coroutine_can_yield(const Vm *vm, const Coroutine *coroutine) {
     return execution->yield_barriers == 0 || coroutine->state == COROUTINE_DEAD;
 }
 
+void coroutine_note_stack_growth(Vm *vm) {
+    stack_note_growth(vm, vm->running->pair, &vm->execution);
+}
+
+void coroutine_check_stack_growth(Vm *vm) {
+    if (vm->running->pair->grown_bytes)
+        heap_require_room(vm, 0);
+}
+
 /* Switching. */
 
 /* Returns when `from` runs again. */
@@ -259,7 +268,7 @@ static void trace_frames(Vm *vm, Coroutine *coroutine) {
     if (!coroutine->pair)
         return;
     Execution *execution = coroutine == vm->running ? &vm->execution : &coroutine->execution;
-    stack_note_growth(coroutine->pair, execution);
+    stack_note_growth(vm, coroutine->pair, execution);
     execution_trace(vm, execution, stack_displacement(coroutine));
 }
 
@@ -288,4 +297,6 @@ void coroutines_sweep(Vm *vm, bool full) {
             release(vm, coroutine);
     }
     pool->old_coroutines = pool->coroutines.count = kept;
+    if (full)
+        stack_pool_trim(vm);
 }

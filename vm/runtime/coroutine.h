@@ -55,6 +55,11 @@ static inline void coroutine_forbid_yield(Vm *vm, int change) {
 
 Hook *coroutine_hook(Coroutine *coroutine);
 
+/* Counts the running coroutine's stack as memory in use, after `stack_ready` has moved up. The
+ * second raises the memory error if a deep stack has passed the limit. */
+void coroutine_note_stack_growth(Vm *vm);
+void coroutine_check_stack_growth(Vm *vm);
+
 /* The coroutine's frames, for inspect.h. */
 const Execution *coroutine_execution(Vm *vm, Coroutine *coroutine);
 

@@ -46,6 +46,14 @@ static void restore_standing(Vm *vm, const Standing *standing) {
     hook_note_unwinding(vm);
 }
 
+/* The interpreter leaves some slots of a frame unwritten, and the collector marks what is in them.
+ * The frames that an error has dropped must not keep their data alive that way. */
+static void wipe_dropped_slots(const Execution *execution) {
+    enum { WIPED_SLOTS = 48 };
+    if (!execution->position && execution->top + WIPED_SLOTS <= execution->stack_end)
+        memset(execution->top, 0, WIPED_SLOTS * sizeof(Value));
+}
+
 static Status attempt(Vm *vm, ProtectedFunction *function, void *context, Value handler) {
     Protection protection;
     protection.previous = vm->execution.protection;
@@ -65,6 +73,7 @@ Status vm_protect(Vm *vm, ProtectedFunction *function, void *context, Value hand
     if (status == STATUS_OK)
         return status;
     restore_standing(vm, &standing);
+    wipe_dropped_slots(&vm->execution);
     return close_down_to(vm, variables, status, handler);
 }
 
@@ -100,6 +109,7 @@ void vm_raise(Vm *vm, Value error) {
 }
 
 void vm_raise_memory_error(Vm *vm) {
+    heap_note_shortage(vm);
     unwind(vm, STATUS_MEMORY_ERROR, value_from_object(vm->memory_message));
 }
 

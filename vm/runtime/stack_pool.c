@@ -1,6 +1,7 @@
 /* Mapping pairs of stacks, choosing one for a coroutine, and copying coroutines out and in. */
 #include "vm/runtime/stack_pool.h"
 
+#include "vm/gc/region.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/inspect.h"
 
@@ -14,6 +15,8 @@ enum {
     /* Each pair costs two mappings and a few pages; past this many, coroutines take turns. It is
      * more than can be nested, so a new coroutine need not displace one of its resumers. */
     PAIR_LIMIT = 256,
+    /* Where address space is limited, they take turns once they have this part of it. */
+    ADDRESS_SPACE_DIVISOR = 8,
     /* Room for NATIVE_DEPTH_LIMIT calls from C, and as much again for compiled code. */
     NATIVE_STACK_BYTES = 4 << 20,
     /* What is left below the hard limit, for the parser, pattern matching and error handling. */
@@ -129,10 +132,14 @@ void stack_pool_close(Vm *vm) {
 
 /* Leaving a pair. */
 
-void stack_note_growth(StackPair *pair, const Execution *execution) {
+void stack_note_growth(Vm *vm, StackPair *pair, const Execution *execution) {
     /* The native stack only gets deep by recursion, which shows on the value stack too. */
-    if (execution->stack_ready > pair->values + KEPT_BYTES / sizeof(Value))
-        pair->has_grown = true;
+    ptrdiff_t bytes = (char *)execution->stack_ready - (char *)pair->values - KEPT_BYTES;
+    if (bytes <= pair->grown_bytes || pair == &vm->stack_pool->main_pair)
+        return;
+    bytes += bytes / 4; /* or each step of a deep recursion could ask for a collection */
+    heap_account_external(vm, bytes - pair->grown_bytes);
+    pair->grown_bytes = bytes;
 }
 
 static char *native_low(const Coroutine *coroutine) {
@@ -148,17 +155,25 @@ static void leave_pair(StackPool *pool, Coroutine *coroutine) {
     pair->is_listed = true;
 }
 
-static void trim(StackPair *pair) {
+static void trim(Vm *vm, StackPair *pair) {
     madvise(pair->mapping + GUARD_BYTES, NATIVE_STACK_BYTES - KEPT_BYTES, MADV_DONTNEED);
     madvise(pair_middle(pair) + KEPT_BYTES, VALUE_STACK_BYTES, MADV_DONTNEED);
-    pair->has_grown = false;
+    heap_account_external(vm, -pair->grown_bytes);
+    pair->grown_bytes = 0;
 }
 
-static void leave_pair_for_good(StackPool *pool, Coroutine *coroutine) {
-    stack_note_growth(coroutine->pair, &coroutine->execution);
-    leave_pair(pool, coroutine);
-    if (coroutine->pair->has_grown)
-        trim(coroutine->pair);
+void stack_pool_trim(Vm *vm) {
+    const StackPool *pool = vm->stack_pool;
+    for (uint32_t i = 0; i < pool->pairs.count; i++)
+        if (pool->pairs.items[i]->grown_bytes && !pool->pairs.items[i]->occupant)
+            trim(vm, pool->pairs.items[i]);
+}
+
+static void leave_pair_for_good(Vm *vm, Coroutine *coroutine) {
+    stack_note_growth(vm, coroutine->pair, &coroutine->execution);
+    leave_pair(vm->stack_pool, coroutine);
+    if (coroutine->pair->grown_bytes)
+        trim(vm, coroutine->pair);
 }
 
 static void replace_copy(Vm *vm, Coroutine *coroutine, char *copy, size_t capacity) {
@@ -172,7 +187,7 @@ void stack_release(Vm *vm, Coroutine *coroutine) {
     if (!coroutine->pair)
         return;
     if (stack_is_occupant(coroutine))
-        leave_pair_for_good(vm->stack_pool, coroutine);
+        leave_pair_for_good(vm, coroutine);
     if (coroutine->copy)
         replace_copy(vm, coroutine, NULL, 0);
     coroutine->pair = NULL;
@@ -190,18 +205,17 @@ static bool copy_out(Vm *vm, Coroutine *coroutine, Urgency urgency) {
     char *low = is_dead ? middle : native_low(coroutine);
     size_t bytes = (size_t)((char *)execution_top(&coroutine->execution) - low);
     if (bytes > coroutine->copy_capacity || bytes * COPY_SLACK_FACTOR < coroutine->copy_capacity) {
-        char *copy = urgency == MAY_FAIL ? malloc(bytes) : memory_resize(NULL, bytes, 1);
-        if (!copy)
+        if (urgency == MAY_FAIL && !heap_has_room(vm, bytes))
             return false;
-        replace_copy(vm, coroutine, copy, bytes);
+        replace_copy(vm, coroutine, memory_resize(NULL, bytes, 1), bytes);
     }
     context_forget_frames(low, middle);
     memcpy(coroutine->copy, low, bytes);
     coroutine->copied_native_bytes = (uint32_t)(middle - low);
     if (is_dead) {
-        leave_pair_for_good(vm->stack_pool, coroutine);
+        leave_pair_for_good(vm, coroutine);
     } else {
-        stack_note_growth(coroutine->pair, &coroutine->execution);
+        stack_note_growth(vm, coroutine->pair, &coroutine->execution);
         leave_pair(vm->stack_pool, coroutine);
     }
     return true;
@@ -284,9 +298,11 @@ static StackPair *find_vacant(StackPool *pool) {
     return NULL;
 }
 
-static StackPair *add_pair(StackPool *pool) {
+/* Only if the system would have `spare_pairs` times as much left. */
+static StackPair *add_pair(StackPool *pool, size_t spare_pairs) {
     StackPair pair;
-    if (pool->pairs.count == PAIR_LIMIT || !map_pair(&pair, pool->pairs.count))
+    if (pool->pairs.count == PAIR_LIMIT || !mapping_is_available((1 + spare_pairs) * PAIR_BYTES) ||
+        !map_pair(&pair, pool->pairs.count))
         return NULL;
     StackPair *added = memory_zeroed(1, sizeof *added);
     *added = pair;
@@ -294,7 +310,8 @@ static StackPair *add_pair(StackPool *pool) {
     return added;
 }
 
-/* Takes the pairs in turn, so that coroutines spread evenly over them. */
+/* Takes the pairs in turn, so that coroutines spread evenly over them. Those of resumers cannot be
+ * taken, so there may have to be a new one after all. */
 static StackPair *share_pair(Vm *vm) {
     StackPool *pool = vm->stack_pool;
     for (uint32_t tries = 0; tries < pool->pairs.count; tries++) {
@@ -302,13 +319,14 @@ static StackPair *share_pair(Vm *vm) {
         if (!pair->occupant->resumer)
             return stack_vacate(vm, pair) ? find_vacant(pool) : NULL;
     }
-    return NULL;
+    return add_pair(pool, 1);
 }
 
 bool stack_bind(Vm *vm, Coroutine *coroutine, ContextEntry *entry) {
     StackPair *pair = find_vacant(vm->stack_pool);
     if (!pair)
-        pair = add_pair(vm->stack_pool);
+        pair =
+            add_pair(vm->stack_pool, (size_t)vm->stack_pool->pairs.count * ADDRESS_SPACE_DIVISOR);
     if (!pair)
         pair = share_pair(vm);
     if (!pair)

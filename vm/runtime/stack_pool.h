@@ -13,9 +13,9 @@
 typedef struct StackPair {
     Coroutine *occupant;
     char *mapping;
-    Value *values;  /* where the two stacks meet */
-    bool is_listed; /* in the pool's `vacant` */
-    bool has_grown; /* so much that its pages are worth returning */
+    Value *values;         /* where the two stacks meet */
+    bool is_listed;        /* in the pool's `vacant` */
+    ptrdiff_t grown_bytes; /* beyond what it keeps when trimmed; they count as memory in use */
 } StackPair;
 
 struct Coroutine {
@@ -86,6 +86,9 @@ static inline ptrdiff_t stack_displacement(const Coroutine *coroutine) {
 }
 
 /* Notes how far an execution on `pair` has gone, before its `stack_ready` is lowered. */
-void stack_note_growth(StackPair *pair, const Execution *execution);
+void stack_note_growth(Vm *vm, StackPair *pair, const Execution *execution);
+
+/* Returns to the system what vacant pairs have grown by. */
+void stack_pool_trim(Vm *vm);
 
 #endif

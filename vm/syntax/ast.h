@@ -207,9 +207,9 @@ typedef struct SyntaxTree {
 } SyntaxTree;
 
 /* On success the caller releases the tree's arena. On a syntax error sets `*error` to a message for
- * the caller to free, and returns false. */
-bool syntax_parse(const char *text, size_t length, const char *chunk_name, SyntaxTree *tree,
-                  char **error);
+ * the caller to free, and returns false. Beyond the allowance it does so with NULL. */
+bool syntax_parse(Allowance allowance, const char *text, size_t length, const char *chunk_name,
+                  SyntaxTree *tree, char **error);
 
 static inline bool expression_is_literal(const Expression *expression) {
     return expression->kind <= EXPRESSION_STRING;

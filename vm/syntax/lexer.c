@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SMALL_TREE_BYTES = 8192 };
+
 #define X(name, text) [TOKEN_##name - TOKEN_AND] = (text),
 static const char *const token_texts[] = {KEYWORD_TOKENS(X) OTHER_TOKENS(X)};
 #undef X
@@ -187,7 +189,18 @@ static void scan(Lexer *lexer, Token *token) {
     token->position.line = lexer->line;
 }
 
+/* The code that is made of the tree, while that still stands, is about as large again. */
+static __attribute__((noinline)) void ask_for_more(Lexer *lexer) {
+    size_t bytes = lexer->symbols.arena->bytes;
+    lexer->covered_bytes = bytes + bytes / 8 + SMALL_TREE_BYTES;
+    const Allowance *allowance = &lexer->allowance;
+    if (allowance->covers && !allowance->covers(allowance->vm, 2 * lexer->covered_bytes))
+        longjmp(lexer->failure, 1);
+}
+
 void lexer_advance(Lexer *lexer) {
+    if (UNLIKELY(lexer->symbols.arena->bytes > lexer->covered_bytes))
+        ask_for_more(lexer);
     lexer->previous = lexer->token.position;
     if (lexer->has_ahead)
         lexer->token = lexer->ahead;

@@ -52,6 +52,8 @@ typedef struct Lexer {
     SourcePosition previous; /* of the token last consumed */
     SymbolTable symbols;
     VECTOR(char) buffer; /* the text of a literal, where it differs from the source */
+    Allowance allowance;
+    size_t covered_bytes; /* the size that the arena may reach before it is asked again */
     const char *chunk_name;
     char *error;
     jmp_buf failure;

@@ -125,11 +125,12 @@ static Function *parse_or_fail(Parser *parser) {
     return parse_chunk(parser);
 }
 
-bool syntax_parse(const char *text, size_t length, const char *chunk_name, SyntaxTree *tree,
-                  char **error) {
+bool syntax_parse(Allowance allowance, const char *text, size_t length, const char *chunk_name,
+                  SyntaxTree *tree, char **error) {
     *tree = (SyntaxTree){0};
     Parser parser = {.arena = &tree->arena};
     lexer_open(&parser.lexer, &tree->arena, text, length, chunk_name);
+    parser.lexer.allowance = allowance;
     tree->main = parse_or_fail(&parser);
     tree->text_bytes = parser.lexer.symbols.text_bytes;
     lexer_close(&parser.lexer);

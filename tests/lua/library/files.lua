@@ -50,3 +50,15 @@ check.values({nil, path .. ": No such file or directory", 2, n = 3}, io.open(pat
 check.fails("No such file or directory", io.lines, path)
 check.fails("invalid mode", io.open, path, "rw")
 check.values({nil, "cannot close standard file", n = 2}, io.stdout:close())
+
+do -- Lines are read in pieces; any length must do, with zeros anywhere and without a last newline.
+    local lines <close> = io.tmpfile()
+    for _, length in ipairs {1, 253, 254, 255, 256, 509, 510, 511, 3000} do
+        for _, byte in ipairs {"x", "\0"} do
+            local line = byte:rep(length)
+            local start = lines:seek("end")
+            lines:write(line, "\n\n", line, "\n", line):seek("set", start)
+            check.values({line, "", line .. "\n", line, n = 5}, lines:read("l", "l", "L", "L", "l"))
+        end
+    end
+end

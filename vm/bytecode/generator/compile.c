@@ -81,8 +81,13 @@ static Prototype *compile_function(Compilation *compilation, const Function *fun
 
 Prototype *prototype_compile(const char *text, size_t length, const char *chunk_name,
                              char **error) {
+    return prototype_compile_within((Allowance){0}, text, length, chunk_name, error);
+}
+
+Prototype *prototype_compile_within(Allowance allowance, const char *text, size_t length,
+                                    const char *chunk_name, char **error) {
     SyntaxTree tree;
-    if (!syntax_parse(text, length, chunk_name, &tree, error))
+    if (!syntax_parse(allowance, text, length, chunk_name, &tree, error))
         return NULL;
     Chunk *chunk = chunk_new(chunk_name);
     Compilation compilation = {chunk, chunk_allocate(chunk, tree.text_bytes, 1), 0};

@@ -1,7 +1,7 @@
 /* What the heap and the stacks tell AddressSanitizer, which knows only malloc's blocks by itself.
  * In any other build these do nothing. */
-#ifndef TVM_VM_GC_SANITIZER_H
-#define TVM_VM_GC_SANITIZER_H
+#ifndef TVM_VM_SANITIZER_H
+#define TVM_VM_SANITIZER_H
 
 #include "vm/base.h"
 
