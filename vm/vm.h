@@ -115,6 +115,7 @@ struct Vm {
     struct Member *member; /* NULL until the state has to do with threads: see thread/group.h */
 
     bool warnings_on;
+    bool collates; /* os.setlocale has chosen an order of strings other than that of their bytes */
 
     /* Roots. */
     Coroutine *running, *main_coroutine;

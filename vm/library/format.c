@@ -188,7 +188,7 @@ static char *write_fixed(char *end, double magnitude, size_t places) {
         whole++;
     }
     char *start = write_decimal(end, fraction, places);
-    *--start = '.';
+    *--start = number_decimal_point();
     return write_decimal(start, whole, 1);
 }
 
@@ -226,18 +226,9 @@ static bool add_plain_float(Buffer *out, const Conversion *conversion, double nu
         return false;
     while (conversion->letter == 'g' && end[-1] == '0')
         end--;
-    end -= end[-1] == '.';
+    end -= !is_digit(end[-1]);
     add_padded(out, conversion, sign_of(conversion, signbit(number)), start, (size_t)(end - start));
     return true;
-}
-
-/* As everywhere in tvm, the decimal point is '.' in any locale. */
-static void add_by_printf(Buffer *out, const char *format, double number) {
-    size_t start = buffer_length(out);
-    buffer_add_format(out, format, number);
-    char *comma = memchr(out->start + start, ',', buffer_length(out) - start);
-    if (comma)
-        *comma = '.';
 }
 
 static void add_float(Buffer *out, const Conversion *conversion, double number) {
@@ -246,7 +237,7 @@ static void add_float(Buffer *out, const Conversion *conversion, double number) 
         return;
     char format[MODIFIER_LIMIT + sizeof "%f"] = {0};
     memcpy(format, conversion->start, (size_t)conversion->length);
-    add_by_printf(out, format, number);
+    buffer_add_format(out, format, number);
 }
 
 static void add_string(Buffer *out, const Conversion *conversion, Value value, int position) {
@@ -300,12 +291,16 @@ static void add_quoted(Buffer *out, const String *string) {
 }
 
 static void add_float_literal(Buffer *out, double number) {
+    size_t start = buffer_length(out);
     if (isnan(number))
         buffer_add_text(out, "(0/0)");
     else if (isinf(number))
         buffer_add_text(out, number < 0 ? "-1e9999" : "1e9999");
     else
-        add_by_printf(out, "%a", number);
+        buffer_add_format(out, "%a", number);
+    char *point = memchr(out->start + start, number_decimal_point(), buffer_length(out) - start);
+    if (point)
+        *point = '.';
 }
 
 /* Source text that reads back as the same value. */

@@ -50,6 +50,10 @@ static Value os_rename(Vm *vm, Value *arguments, int count) {
     return library_system_result(vm, rename(from, to) == 0, NULL);
 }
 
+static void note_collation(Vm *vm) {
+    vm->collates = strcmp(setlocale(LC_COLLATE, NULL), "C") != 0;
+}
+
 static Value os_setlocale(Vm *vm, Value *arguments, int count) {
     static const char *const names[] = {"all",     "collate", "ctype", "monetary",
                                         "numeric", "time",    NULL};
@@ -59,7 +63,9 @@ static Value os_setlocale(Vm *vm, Value *arguments, int count) {
     int category = categories[argument_option(vm, arguments, count, 2, "all", names)];
     if (locale && group_has_threads(vm))
         vm_error(vm, "cannot change the locale while other threads run");
-    return text_or_nil(vm, setlocale(category, locale));
+    Value name = text_or_nil(vm, setlocale(category, locale));
+    note_collation(vm);
+    return name;
 }
 
 static Value os_tmpname(Vm *vm, UNUSED Value *arguments, UNUSED int count) {
@@ -79,5 +85,6 @@ Table *os_open(Vm *vm) {
     };
     Table *os = library_new(vm, functions, VALUE_NIL);
     calendar_add(vm, os);
+    note_collation(vm);
     return os;
 }

@@ -107,7 +107,7 @@ static Order order_of(Value item) {
 /* Sorts items that are all of one simple kind where they are, or declines. */
 static bool sort_in_place(Vm *vm, Value *items, size_t count) {
     Order order = order_of(items[0]);
-    if (order == ORDER_OPERATOR)
+    if (order == ORDER_OPERATOR || (order == ORDER_STRING && vm->collates))
         return false;
     for (size_t i = 1; i < count; i++)
         if (order_of(items[i]) != order)

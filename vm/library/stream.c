@@ -14,8 +14,6 @@ enum {
     STREAM_WEIGHT_BYTES = 64 * 1024,
     /* Holds most lines. */
     LINE_PIECE_BYTES = 256,
-    /* As in lua5.4. */
-    NUMERAL_LIMIT = 200,
 };
 
 Value stream_new(Vm *vm, Table *metatable, StreamOrigin origin) {
@@ -147,7 +145,7 @@ static void scan_numeral(NumeralScanner *scanner) {
     bool zero = take_if(scanner, scanner->next == '0');
     bool hexadecimal = zero && take_either(scanner, 'x', 'X');
     bool has_digits = take_digits(scanner, hexadecimal) || (zero && !hexadecimal);
-    if (take_if(scanner, scanner->next == '.'))
+    if (take_either(scanner, '.', number_decimal_point()))
         has_digits |= take_digits(scanner, hexadecimal);
     if (has_digits && take_if(scanner, tolower(scanner->next) == (hexadecimal ? 'p' : 'e'))) {
         take_either(scanner, '-', '+');
@@ -166,7 +164,7 @@ static Value read_number(Vm *vm, FILE *file) {
     funlockfile(file);
 
     Number number;
-    if (scanner.too_long || !number_parse(scanner.text, scanner.length, &number))
+    if (scanner.too_long || !number_parse_local(scanner.text, scanner.length, &number))
         return VALUE_NIL;
     return number.is_float ? value_from_float(number.real) : value_from_integer(vm, number.integer);
 }
@@ -206,7 +204,7 @@ static bool write_bytes(FILE *file, const char *bytes, size_t length) {
 static bool write_number(FILE *file, Value number) {
     char text[NUMBER_TEXT_SIZE];
     size_t length = number_value_format(number, text);
-    if (length > 2 && text[length - 2] == '.' && text[length - 1] == '0')
+    if (length > 2 && text[length - 1] == '0' && text[length - 2] == number_decimal_point())
         length -= 2;
     return write_bytes(file, text, length);
 }

@@ -6,6 +6,7 @@
 #include "vm/library/buffer.h"
 #include "vm/library/library.h"
 #include "vm/library/modules.h"
+#include "vm/object/class.h"
 #include "vm/object/userdata.h"
 
 #include <stdlib.h>
@@ -170,6 +171,22 @@ static Value native_dump(Vm *vm, Value *arguments, int count) {
     return dump.string;
 }
 
+/* Strings take part in arithmetic through their metamethods. The upvalue is the operation. */
+static Value string_arithmetic(Vm *vm, Value *arguments, int count) {
+    Metamethod operation = (Metamethod)value_as_small(native_self(arguments)->upvalues[0]);
+    Value a = argument_at(arguments, count, 1);
+    Value b = operation == META_UNM ? a : argument_at(arguments, count, 2);
+    Value left = value_to_number(vm, a), right = value_to_number(vm, b);
+    if (left != VALUE_NIL && right != VALUE_NIL)
+        return operator_arithmetic(vm, left, right, operation);
+    Value handler = value_is(b, KIND_STRING) ? VALUE_NIL : value_metamethod(vm, b, operation);
+    if (handler == VALUE_NIL)
+        vm_error(vm, "attempt to %s a '%s' with a '%s'",
+                 vm->metamethod_names[operation]->bytes + strlen("__"),
+                 kind_type_name(value_kind(a)), kind_type_name(value_kind(b)));
+    return library_call(vm, handler, (Value[]){a, b}, 2);
+}
+
 Table *string_library_open(Vm *vm) {
     static const LibraryFunction functions[] = {
         {"byte", native_byte},       {"char", native_char},
@@ -185,6 +202,11 @@ Table *string_library_open(Vm *vm) {
 
     Table *metatable = table_new_dictionary(vm);
     library_set(vm, metatable, "__index", value_from_object(string));
+    static const Metamethod operations[] = {META_ADD,  META_SUB, META_MUL, META_DIV,
+                                            META_IDIV, META_MOD, META_POW, META_UNM};
+    for (size_t i = 0; i < COUNT_OF(operations); i++)
+        table_set_field(vm, metatable, vm->metamethod_names[operations[i]],
+                        library_native(vm, string_arithmetic, value_from_small(operations[i])));
     value_set_metatable(vm, value_from_bytes(vm, "", 0), metatable);
     return string;
 }

@@ -56,7 +56,7 @@ ALWAYS_INLINE bool string_equal(const String *a, const String *b) {
                       memcmp(a->bytes, b->bytes, a->length) == 0);
 }
 
-/* Negative, zero or positive, as Lua's `<` orders strings. */
+/* Negative, zero or positive, as Lua's `<` orders strings in the C locale. */
 int string_compare(const String *a, const String *b);
 
 #endif

@@ -1,7 +1,8 @@
 /* Numbers as text, and the float operations that are not one instruction. The common cases are done
- * here in exact arithmetic, the rest by the C library. The decimal point is '.' in any locale. */
+ * here in exact arithmetic, the rest by the C library. */
 #include "vm/runtime/number.h"
 
+#include <langinfo.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -160,6 +161,24 @@ bool number_parse(const char *text, size_t length, Number *number) {
     return true;
 }
 
+char number_decimal_point(void) {
+    return nl_langinfo(RADIXCHAR)[0];
+}
+
+bool number_parse_local(const char *text, size_t length, Number *number) {
+    if (LIKELY(number_parse(text, length, number)))
+        return true;
+    char point = number_decimal_point();
+    const char *found =
+        point != '.' && length <= NUMERAL_LIMIT ? memchr(text, point, length) : NULL;
+    if (!found)
+        return false;
+    char plain[NUMERAL_LIMIT + 1];
+    memcpy(plain, text, length + 1);
+    plain[found - text] = '.';
+    return number_parse(plain, length, number);
+}
+
 /* Within one of log10(2^bits), from below. */
 static int decimal_exponent_of_bits(int bits) {
     return (bits * 1233) >> 12;
@@ -210,21 +229,24 @@ static char *write_plain_float(char *text, double magnitude) {
     uint64_t scaled = scale_and_round(magnitude, places);
     uint64_t whole = scaled / integer_powers[places];
     text = write_digits(text, whole, count_digits(whole));
-    *text++ = '.';
+    *text++ = number_decimal_point();
     char *end = write_digits(text, scaled % integer_powers[places], (size_t)places);
     while (end > text + 1 && end[-1] == '0')
         end--;
     return end;
 }
 
+/* Makes a whole number read as a float. Returns the end of the text. */
+static char *write_zero_fraction(char *end) {
+    *end++ = number_decimal_point();
+    *end++ = '0';
+    return end;
+}
+
 static size_t format_by_library(double number, char text[NUMBER_TEXT_SIZE]) {
     size_t length = (size_t)snprintf(text, NUMBER_TEXT_SIZE, "%.14g", number);
-    size_t whole = strspn(text, "-0123456789");
-    if (whole == length)
-        return (size_t)(stpcpy(text + length, ".0") - text);
-    if (text[whole] == ',')
-        text[whole] = '.';
-    return length;
+    bool is_whole = strspn(text, "-0123456789") == length;
+    return is_whole ? (size_t)(write_zero_fraction(text + length) - text) : length;
 }
 
 size_t float_format(double number, char text[NUMBER_TEXT_SIZE]) {
@@ -233,7 +255,8 @@ size_t float_format(double number, char text[NUMBER_TEXT_SIZE]) {
     text[0] = '-';
     if (magnitude < 1e14 && (double)(int64_t)magnitude == magnitude) {
         uint64_t whole = (uint64_t)(int64_t)magnitude;
-        return (size_t)(stpcpy(write_digits(digits, whole, count_digits(whole)), ".0") - text);
+        return (size_t)(write_zero_fraction(write_digits(digits, whole, count_digits(whole))) -
+                        text);
     }
     if (magnitude >= 1e-4 && magnitude < 1e13)
         return (size_t)(write_plain_float(digits, magnitude) - text);

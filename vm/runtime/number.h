@@ -50,7 +50,13 @@ typedef struct Number {
  * and zero. */
 bool number_parse(const char *text, size_t length, Number *number);
 
-enum { NUMBER_TEXT_SIZE = 48 };
+/* That of the locale. Source text always has '.'. */
+char number_decimal_point(void);
+
+/* As number_parse, but a numeral of up to NUMERAL_LIMIT bytes may also have the locale's point. */
+bool number_parse_local(const char *text, size_t length, Number *number);
+
+enum { NUMERAL_LIMIT = 200, NUMBER_TEXT_SIZE = 48 };
 
 /* As tostring does. Each returns the length; no zero is promised after it. */
 size_t integer_format(int64_t integer, char text[NUMBER_TEXT_SIZE]);

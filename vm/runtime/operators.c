@@ -12,7 +12,8 @@
 
 static bool parse_string(Value value, Number *number) {
     return value_is(value, KIND_STRING) &&
-           number_parse(value_as_string(value)->bytes, value_as_string(value)->length, number);
+           number_parse_local(value_as_string(value)->bytes, value_as_string(value)->length,
+                              number);
 }
 
 Value value_to_number(Vm *vm, Value value) {
@@ -110,10 +111,6 @@ static _Noreturn void arithmetic_error(Vm *vm, Value a, Value b, Metamethod oper
     if (value_is_number(a) && value_is_number(b))
         vm_operation_error(vm, "number%s has no integer representation",
                            error_operand_name(vm, value_to_integer(a, &integer) ? 1 : 0));
-    if (!is_bitwise(operation) && (value_is(a, KIND_STRING) || value_is(b, KIND_STRING)))
-        vm_operation_error(vm, "attempt to %s a '%s' with a '%s'",
-                           vm->metamethod_names[operation]->bytes + strlen("__"),
-                           kind_type_name(value_kind(a)), kind_type_name(value_kind(b)));
     const char *action =
         is_bitwise(operation) ? "perform bitwise operation on" : "perform arithmetic on";
     if (value_is_number(a))
@@ -128,15 +125,9 @@ Value operator_arithmetic(Vm *vm, Value a, Value b, Metamethod operation) {
             return result;
     }
     Value handler = operator_metamethod(vm, a, b, operation);
-    if (handler != VALUE_NIL)
-        return call_with_pair(vm, handler, a, b);
-    /* What lua5.4's string metamethods do. It has none for the bitwise operators. */
-    if (!is_bitwise(operation)) {
-        Value left = value_to_number(vm, a), right = value_to_number(vm, b);
-        if (left != VALUE_NIL && right != VALUE_NIL)
-            return number_arithmetic(vm, left, right, operation);
-    }
-    arithmetic_error(vm, a, b, operation);
+    if (handler == VALUE_NIL)
+        arithmetic_error(vm, a, b, operation);
+    return call_with_pair(vm, handler, a, b);
 }
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every integer and every double");
@@ -188,11 +179,30 @@ static bool compare_by_metamethod(Vm *vm, Value a, Value b, Metamethod operation
     vm_operation_error(vm, "attempt to compare %s with %s", left, right);
 }
 
+/* strcoll stops at a zero byte, so the pieces between those are compared in turn. */
+static int collate(const String *a, const String *b) {
+    for (const char *left = a->bytes, *right = b->bytes;; left++, right++) {
+        int order = strcoll(left, right);
+        if (order != 0)
+            return order;
+        left += strlen(left);
+        right += strlen(right);
+        bool left_goes_on = left < a->bytes + a->length;
+        bool right_goes_on = right < b->bytes + b->length;
+        if (!left_goes_on || !right_goes_on)
+            return left_goes_on - right_goes_on;
+    }
+}
+
+static int order_strings(const Vm *vm, const String *a, const String *b) {
+    return UNLIKELY(vm->collates) ? collate(a, b) : string_compare(a, b);
+}
+
 bool operator_less(Vm *vm, Value a, Value b) {
     if (both_unboxed_numbers(a, b))
         return value_as_number(a) < value_as_number(b);
     if (both_are(a, b, KIND_STRING))
-        return string_compare(value_as_string(a), value_as_string(b)) < 0;
+        return order_strings(vm, value_as_string(a), value_as_string(b)) < 0;
     if (value_is_number(a) && value_is_number(b))
         return exact_number(a) < exact_number(b);
     return compare_by_metamethod(vm, a, b, META_LT);
@@ -202,7 +212,7 @@ bool operator_less_equal(Vm *vm, Value a, Value b) {
     if (both_unboxed_numbers(a, b))
         return value_as_number(a) <= value_as_number(b);
     if (both_are(a, b, KIND_STRING))
-        return string_compare(value_as_string(a), value_as_string(b)) <= 0;
+        return order_strings(vm, value_as_string(a), value_as_string(b)) <= 0;
     if (value_is_number(a) && value_is_number(b))
         return exact_number(a) <= exact_number(b);
     return compare_by_metamethod(vm, a, b, META_LE);
