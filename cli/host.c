@@ -22,7 +22,7 @@ static Value add_traceback(Vm *vm, Value *arguments, int count) {
     Value error = arguments[0];
     String *message = NULL;
     if (value_is(error, KIND_STRING)) {
-        message = value_as_string(error);
+        message = string_from_text(vm, value_as_string(error)->bytes); /* up to a zero byte */
     } else if (value_is_number(error)) {
         message = number_to_string(vm, error);
     } else {

@@ -5,6 +5,7 @@
 #include "cli/line_reader.h"
 #include "vm/library/library.h"
 #include "vm/runtime/call.h"
+#include "vm/runtime/error.h"
 #include "vm/runtime/operators.h"
 
 #include <stdlib.h>
@@ -39,6 +40,11 @@ static bool ended_too_soon(Value error) {
            strcmp(message->bytes + message->length - strlen(ending), ending) == 0;
 }
 
+static void print_results(Vm *vm, void *context) {
+    int count = *(const int *)context;
+    vm_call(vm, host_get_global(vm, "print"), vm->execution.top - count, count);
+}
+
 static bool evaluate(Vm *vm, void *context) {
     Entered *entered = context;
     /* Lua 5.2's way of asking for a value still works in lua5.4. */
@@ -53,9 +59,11 @@ static bool evaluate(Vm *vm, void *context) {
         return entered->is_unfinished;
     }
     int count = vm_call_pushing(vm, chunk, NULL, 0);
-    if (count > 0)
-        vm_call(vm, host_get_global(vm, "print"), vm->execution.top - count, count);
-    return true;
+    if (count == 0 || vm_protect(vm, print_results, &count, VALUE_NIL) == STATUS_OK)
+        return true;
+    vm->error = value_from_object(string_format(
+        vm, "error calling 'print' (%s)", value_to_string(vm, *vm_push(vm, vm->error))->bytes));
+    return false;
 }
 
 static char *read_line(const Host *host, const LineReader *reader, Entered *entered) {

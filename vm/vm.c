@@ -44,8 +44,7 @@ Vm *vm_new(void) {
 }
 
 void vm_finalize(Vm *vm) {
-    if (vm->running == vm->main_coroutine)
-        close_down_to(vm, 0, STATUS_OK, VALUE_NIL);
+    coroutine_close_main(vm);
     gc_finalize_all(vm);
 }
 

@@ -100,7 +100,7 @@ struct Vm {
     bool audits_branches; /* exact counts in every tier: see audit.h */
     bool audits_outcomes; /* those of types and callees too */
     bool shares_counters; /* with other threads: see counter.h */
-    bool inspects_locals; /* some code mentions debug.getlocal or debug.setlocal */
+    bool inspects_locals; /* some code can reach debug.getlocal or debug.setlocal */
     struct Sampler {
         int32_t countdown; /* events until the next sample */
         uint32_t ratio;

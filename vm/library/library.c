@@ -78,8 +78,8 @@ String *library_function_name(Vm *vm, Value function) {
 
 void library_raise(Vm *vm, Value error, int64_t level) {
     if (value_is(error, KIND_STRING) && level > 0)
-        error =
-            operator_concat_plain(vm, (Value[]){value_from_object(vm_where(vm, level)), error}, 2);
+        error = operator_concat_plain(
+            vm, (Value[]){value_from_object(vm_where(vm, level, true)), error}, 2);
     vm_raise(vm, error);
 }
 

@@ -163,7 +163,7 @@ static Value table_unpack(Vm *vm, Value *arguments, int count) {
     if (first > last)
         return vm_return_nothing(vm);
     uint64_t more = (uint64_t)last - (uint64_t)first;
-    if (more >= NATIVE_FREE_SLOTS && (more >= STACK_SLOT_LIMIT || !vm_reserve(vm, more + 1)))
+    if (more >= NATIVE_FREE_SLOTS && (more >= RESULT_LIMIT || !vm_reserve(vm, more + 1)))
         vm_error(vm, "too many results to unpack");
     const Value *items = list_span(list, first, last);
     if (!items) {

@@ -174,17 +174,11 @@ Closure *closure_new(Vm *vm, Routine *routine) {
     return closure;
 }
 
-static bool mentions_local_access(const Prototype *prototype) {
-    for (uint32_t i = 0; i < prototype->constant_count; i++) {
-        const Constant *constant = &prototype->constants[i];
-        if (constant->kind == CONSTANT_STRING &&
-            (strcmp(constant->bytes, "getlocal") == 0 || strcmp(constant->bytes, "setlocal") == 0))
-            return true;
+void routines_keep_locals(Vm *vm) {
+    if (!vm->inspects_locals) {
+        vm->inspects_locals = true;
+        break_assumption(vm);
     }
-    for (uint32_t i = 0; i < prototype->child_count; i++)
-        if (mentions_local_access(prototype->children[i]))
-            return true;
-    return false;
 }
 
 typedef struct Adoption {
@@ -207,10 +201,8 @@ Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment) {
     Routine *routine = adoption.routine;
     if (!routine)
         vm_raise_memory_error(vm);
-    if (!vm->inspects_locals && mentions_local_access(prototype)) {
-        vm->inspects_locals = true;
-        break_assumption(vm);
-    }
+    if (!vm->inspects_locals && prototype_can_reach_locals(prototype))
+        routines_keep_locals(vm);
     Closure *closure = closure_new(vm, routine);
     for (unsigned i = 0; i < routine->upvalue_count; i++)
         closure->upvalues[i] = cell_new(vm, i == 0 ? environment : VALUE_NIL);

@@ -132,6 +132,9 @@ ALWAYS_INLINE void cell_set(Vm *vm, Cell *cell, Value value) {
 /* Oldest first; valid until the next is made or collected. */
 Routine *const *routines_all(const Vm *vm, uint32_t *count);
 
+/* From now on, compiled code keeps its locals where the debug library finds them. */
+void routines_keep_locals(Vm *vm);
+
 /* The live routine with that `target`, or NULL. */
 Routine *routine_find(const Vm *vm, uint64_t target);
 

@@ -45,7 +45,7 @@ void stack_extend(Vm *vm, const Value *end) {
 }
 
 bool vm_reserve(Vm *vm, size_t count) {
-    return count < STACK_SLOT_LIMIT &&
+    return count < RESULT_LIMIT &&
            stack_try_extend(vm, vm->execution.top + count + NATIVE_FREE_SLOTS);
 }
 
@@ -131,16 +131,22 @@ void frame_spread_results(const Vm *vm, Value *base, Value result, int64_t wante
 }
 
 int64_t call_resolve(Vm *vm, Value *base, int64_t count) {
-    while (!value_is_function(base[FRAME_FUNCTION])) {
-        Value handler = value_metamethod(vm, base[FRAME_FUNCTION], META_CALL);
+    /* The chain is measured first, so that the arguments move once and a ring overflows quickly. */
+    int64_t length = 0;
+    Value callee = base[FRAME_FUNCTION];
+    for (; !value_is_function(callee); length++) {
+        Value handler = value_metamethod(vm, callee, META_CALL);
         if (handler == VALUE_NIL)
-            error_not_callable(vm, base[FRAME_FUNCTION]);
-        stack_extend(vm, base + count + 1 + NATIVE_FREE_SLOTS);
-        memmove(base + 1, base, (size_t)count++ * sizeof *base);
-        base[0] = base[FRAME_FUNCTION];
-        base[FRAME_FUNCTION] = handler;
+            error_not_callable(vm, callee);
+        stack_extend(vm, base + count + length + 1 + NATIVE_FREE_SLOTS);
+        callee = handler;
     }
-    return count;
+    memmove(base + length, base, (size_t)count * sizeof *base);
+    for (int64_t i = length - 1; i >= 0; i--)
+        base[i] =
+            i == length - 1 ? base[FRAME_FUNCTION] : value_metamethod(vm, base[i + 1], META_CALL);
+    base[FRAME_FUNCTION] = callee;
+    return count + length;
 }
 
 Value call_frame(Vm *vm, Value *base, int64_t count) {

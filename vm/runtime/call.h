@@ -20,8 +20,10 @@ enum {
     NATIVE_FREE_SLOTS = 32,
     /* Of any frame, compiled ones with all that is inlined in them too. */
     FRAME_SIZE_LIMIT = 2 * PROTOTYPE_SLOT_LIMIT,
-    /* As in lua5.4. */
-    STACK_SLOT_LIMIT = 1000000,
+    /* Twice lua5.4's, since a frame takes a few slots more here. */
+    STACK_SLOT_LIMIT = 2000000,
+    /* As in lua5.4: how many values a native may return, and how deep calls from C may nest. */
+    RESULT_LIMIT = 1000000,
     NATIVE_DEPTH_LIMIT = 200,
     /* What a stack has beyond its limit, for handling the overflow. */
     STACK_SPARE_SLOTS = 16384,

@@ -241,6 +241,16 @@ Status coroutine_close(Vm *vm, Coroutine *coroutine) {
     return status;
 }
 
+void coroutine_close_main(Vm *vm) {
+    if (vm->running != vm->main_coroutine) {
+        __auto_type own = vm->execution.to_be_closed;
+        vm->execution.to_be_closed = vm->main_coroutine->execution.to_be_closed;
+        vm->main_coroutine->execution.to_be_closed = own;
+        coroutine_forbid_yield(vm, 1);
+    }
+    close_down_to(vm, 0, STATUS_OK, VALUE_NIL);
+}
+
 /* Inspection and collection. */
 
 Hook *coroutine_hook(Coroutine *coroutine) {

@@ -45,6 +45,9 @@ int coroutine_yield(Vm *vm, const Value *values, int count);
 /* Closes a suspended or dead coroutine's variables; an error is left in vm->error. */
 Status coroutine_close(Vm *vm, Coroutine *coroutine);
 
+/* Closes the main coroutine's variables from whichever one runs, which must not go on. */
+void coroutine_close_main(Vm *vm);
+
 /* As in lua5.4, the main coroutine cannot yield, nor can code that most natives call back. Such a
  * native brackets its calls with +1 and -1; vm_protect undoes what an error skipped. */
 bool coroutine_can_yield(const Vm *vm, const Coroutine *coroutine);

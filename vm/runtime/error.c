@@ -118,7 +118,7 @@ void vm_raise_handler_failure(Vm *vm) {
 }
 
 _Noreturn static void raise_at(Vm *vm, int64_t level, const String *message) {
-    const String *where = vm_where(vm, level);
+    const String *where = vm_where(vm, level, level > 0);
     vm_raise(vm, value_from_object(string_format(vm, "%s%s", where->bytes, message->bytes)));
 }
 

@@ -1,6 +1,7 @@
 #include "vm/runtime/inspect.h"
 
 #include "vm/interpreter/interpreter.h"
+#include "vm/runtime/error.h"
 #include "vm/runtime/hook.h"
 
 /* A frame as it is on the stack. A compiled one stands for several activations. */
@@ -122,9 +123,10 @@ int activation_line(const Activation *activation) {
     return line ? (int)line : -1;
 }
 
-String *vm_where(Vm *vm, int64_t level) {
+String *vm_where(Vm *vm, int64_t level, bool needs_line) {
     Activation activation;
-    if (!activation_at(&vm->execution, level, &activation) || !activation.prototype)
+    if (!activation_at(&vm->execution, level, &activation) || !activation.prototype ||
+        (needs_line && activation_line(&activation) < 0))
         return string_from_text(vm, "");
     return string_format(vm, "%s:%d: ", activation.prototype->short_source,
                          activation_line(&activation));
@@ -209,11 +211,21 @@ static const char *find_local(const Activation *activation, int number, int64_t 
     return NULL;
 }
 
-static Value read_slot(const Activation *activation, int64_t slot) {
+/* Code that was compiled before the debug library was in reach may have a local in a register, or
+ * take it for constant. An error is better than a wrong value or a lost store. */
+static Value access_slot(Vm *vm, const Activation *activation, int64_t slot, bool is_store) {
+    routines_keep_locals(vm);
     const CompiledSite *site = site_at(activation->position);
     int64_t physical = activation->base + slot - activation->physical_base;
-    return site && physical >= 0 ? compiled_slot(site, activation->physical_base, (int)physical)
-                                 : activation->base[slot];
+    if (!site || physical < 0 || site->map->slots[physical].state == SLOT_IN_FRAME)
+        return activation->base[slot];
+    Value value = compiled_slot(site, activation->physical_base, (int)physical);
+    SlotState state = site->map->slots[physical].state;
+    bool is_constant = state == SLOT_IMMEDIATE || state == SLOT_LINKED;
+    if (!is_constant || (is_store && !value_is(value, KIND_CELL)))
+        vm_error(vm, "cannot reach a local of a function that was compiled before any code named "
+                     "debug.getlocal or debug.setlocal");
+    return value;
 }
 
 int activation_first_transfer(const Activation *activation) {
@@ -245,7 +257,7 @@ bool activation_invalidate(const Activation *activation) {
     return site;
 }
 
-const char *activation_get_local(const Activation *activation, int number, Value *value) {
+const char *activation_get_local(Vm *vm, const Activation *activation, int number, Value *value) {
     int64_t slot = 0;
     const char *name = find_local(activation, number, &slot);
     const Value *transfer = name ? NULL : find_transfer(activation, number);
@@ -254,7 +266,7 @@ const char *activation_get_local(const Activation *activation, int number, Value
         return temporary_name(activation);
     }
     if (name) {
-        *value = read_slot(activation, slot);
+        *value = access_slot(vm, activation, slot, false);
         if (value_is(*value, KIND_CELL))
             *value = value_as_cell(*value)->value;
     }
@@ -270,7 +282,7 @@ const char *activation_set_local(Vm *vm, const Activation *activation, int numbe
             *transfer = value;
         return transfer ? temporary_name(activation) : NULL;
     }
-    Value old = read_slot(activation, slot);
+    Value old = access_slot(vm, activation, slot, true);
     if (value_is(old, KIND_CELL)) {
         cell_set(vm, value_as_cell(old), value);
         return name;

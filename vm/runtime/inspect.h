@@ -39,7 +39,7 @@ const char *activation_name(const Vm *vm, const Activation *activation, const ch
 const char *activation_callee_name(const Vm *vm, const Activation *caller, const char **name);
 
 /* Local `number` as debug.getlocal counts them: returns its name, or NULL. */
-const char *activation_get_local(const Activation *activation, int number, Value *value);
+const char *activation_get_local(Vm *vm, const Activation *activation, int number, Value *value);
 const char *activation_set_local(Vm *vm, const Activation *activation, int number, Value value);
 
 /* The number, among the locals, of the first value that is transferred. */
@@ -49,8 +49,9 @@ int activation_first_transfer(const Activation *activation);
  * caller then tells the compiler, by VmCallbacks.assumption_broken. */
 bool activation_invalidate(const Activation *activation);
 
-/* "file:line: " for the function at `level` of the running coroutine, or "". */
-String *vm_where(Vm *vm, int64_t level);
+/* "file:line: " for the function at `level` of the running coroutine, or "". A stripped function
+ * has the line -1, unless `needs_line` makes that "" too. */
+String *vm_where(Vm *vm, int64_t level, bool needs_line);
 
 /* For the collector: marks what the frames of an execution hold. Its value stack may be a copy,
  * `displacement` bytes from the addresses in `execution`, that ends at execution_top. */
