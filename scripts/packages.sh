@@ -19,7 +19,7 @@ packages_of() {
     case $1 in
     build) echo make gcc libc6-dev binutils "libgccjit-$(gcc_major)-dev" libxxhash-dev \
         libjansson-dev libcsv-dev libedit-dev ;;
-    test) echo libcriterion-dev lua5.4 ;;
+    test) echo libcriterion-dev lua5.4 locales ;;
     fuzz) echo clang libclang-rt-dev liblua5.4-dev ;;
     lint) echo clang-format clang-tidy lua-check shellcheck liblua5.4-dev ;;
     peers) echo lua5.4 luajit time ;;

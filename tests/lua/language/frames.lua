@@ -32,7 +32,7 @@ end
 local function forward(n) return inner(n / 2, n << 55) end
 local function outer(n, ...)
     local word = "kept"
-    for i = n, n do
+    for i = n, n do -- luacheck: ignore 512
         local sum = forward(i)
         return sum, word, ...
     end
