@@ -101,6 +101,7 @@ static uint64_t ask(Vm *vm, const ManifestEntry *entry, const uint64_t *links) {
     case ASK_FIXED:
     case ASK_SITE: return 0;
     case ASK_HIDDEN_LOCALS: return vm->inspects_locals ? NO_ANSWER : 1;
+    case ASK_BARE_NUMBERS: return vm->kind_metatables[KIND_FLOAT] ? NO_ANSWER : 1;
     case ASK_CACHE: return SHAPE_NEVER;
     case ASK_ROOT: return links[LINK_ROOT_ROUTINE];
     case ASK_ROUTINE: return if_found(routine_find(vm, operand));

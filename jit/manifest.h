@@ -46,6 +46,7 @@ typedef enum Answer { ANSWER_WORD, ANSWER_VALUE, ANSWER_INTERNAL_OBJECT } Answer
     X(MANY_CLOSURES,   "many closures",   WORD,            false)                                  \
     X(VOLATILE_CELL,   "variable cell",   WORD,            false) /* never to be assumed */        \
     X(HIDDEN_LOCALS,   "absence of debug.getlocal", WORD,  true)                                   \
+    X(BARE_NUMBERS,    "absence of a metatable for numbers", WORD, true)                           \
     X(CLASS,           "class",           WORD,            true)  /* of that name */               \
     X(CLASS_OF,        "class of",        WORD,            true)  /* a watched table */            \
     X(INDEX_CLASS,     "index class",     WORD,            true)                                   \

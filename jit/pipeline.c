@@ -96,8 +96,10 @@ uint32_t pipeline_add(Compiler *compiler, Target *target) {
         graph_remove_dead_code(&graph);
         pending.unit = lower_graph(compiler->vm, &graph);
         publish(compiler, target, pending.unit, &graph);
+        graph.manifest.entries = pending.unit->manifest.entries;
         if (compiler->options.dump & DUMP_IR)
             dump_graph(compiler, target, &graph, pending.unit->code.name);
+        graph.manifest.entries.items = NULL;
         graph_release(&graph);
         for (uint32_t i = 0; i < pending.profiles.count; i++)
             prototype_retain(pending.profiles.items[i]->prototype);

@@ -24,11 +24,22 @@ typedef struct Lesson {
     SiteHistory history;
 } Lesson;
 
+/* A store that compiled code has left out, into an object that it has left out. */
+typedef struct SunkStore {
+    uint16_t object, object_bytes;
+    uint16_t offset, width;
+    /* With SLOT_IN_FRAME or SLOT_RAW_INTEGER the operand is a slot. With the latter, the field
+     * takes the slot's integer unboxed. */
+    SlotSource value;
+} SunkStore;
+
 typedef struct UnitExit {
     FrameMap map;
     int open; /* how many of the slots are open values; negative if none are */
     ExitCause cause;
     bool is_audited; /* see State */
+    uint32_t store_count;
+    const SunkStore *stores; /* those of each object are together */
 } UnitExit;
 
 typedef struct Unit {

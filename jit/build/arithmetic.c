@@ -217,6 +217,10 @@ void build_arithmetic(Builder *builder) {
     }
     Cases cases = {0};
     add_number_cases(&cases, &kinds, (Case){.build = with_integers}, (Case){.build = with_floats});
+    if (kinds.other_left &&
+        add_metamethod_cases(builder, &cases, kinds.other_left, kinds.other_right,
+                             1 - kinds.integer_share - kinds.float_share))
+        is_covered = !is_bitwise(builder);
     build_cases(builder, &cases, is_covered && may_speculate(builder), arithmetic_in_general);
 }
 

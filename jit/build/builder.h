@@ -317,7 +317,7 @@ typedef struct Case {
     Node *node, *second_node;
 } Case;
 
-enum { CASE_LIMIT = FEEDBACK_WAYS + 4 };
+enum { CASE_LIMIT = FEEDBACK_WAYS + 6 };
 
 typedef struct Cases {
     Case items[CASE_LIMIT];
@@ -435,8 +435,22 @@ Node *array_length(Builder *builder, Node *table, Node *proof);
 Node *string_length(Builder *builder, Node *string, Node *proof);
 /* A table without a metatable. */
 Node *require_plain_table(Builder *builder, Node *table);
+/* `table` must be known to be one. */
+Node *raw_get(Builder *builder, Node *table, Node *key);
 void append_item(Builder *builder, Node *table, Node *key, Node *value);
 void try_set(Builder *builder, Node *table, Node *key, Node *value);
+
+/* metamethods.c: each is about the current instruction's metamethod. */
+
+/* The class's handler, if it is a Lua function that is worth inlining; else NULL. */
+Node *inlinable_metamethod(Builder *builder, const Node *class_node, double share);
+void inline_metamethod(Builder *builder, Node *handler, Node **arguments, uint32_t count);
+/* Replaces the operands, and the metamethod's result above them, by what the instruction leaves. */
+void finish_metamethod(Builder *builder, Instruction instruction);
+/* For a site whose first two arguments had those kinds. Returns whether the cases take every class
+ * that has the metamethod. */
+bool add_metamethod_cases(Builder *builder, Cases *cases, KindSet first, KindSet second,
+                          double share);
 
 /* calls.c, inline.c and intrinsics.c */
 

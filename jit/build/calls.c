@@ -54,7 +54,7 @@ static Node *wanted_count(Builder *builder, uint32_t wanted) {
 
 /* Returns. */
 
-static void return_to_inliner(Builder *builder, int count) {
+static void move_results_to_inliner(Builder *builder, int count) {
     const Continuation *continuation = builder->frame->continuation;
     int first = builder->path.top - count;
     if (builder->path.open != OPEN_UNCOUNTED) {
@@ -69,6 +69,14 @@ static void return_to_inliner(Builder *builder, int count) {
                         slot_address(builder, first), word(builder, count),
                         wanted_count(builder, continuation->wanted)));
     reload_results(builder, continuation->first_slot, continuation->wanted);
+}
+
+static void return_to_inliner(Builder *builder, int count) {
+    const Continuation *continuation = builder->frame->continuation;
+    move_results_to_inliner(builder, count);
+    Instruction instruction = continuation->caller->prototype->code[continuation->call_pc];
+    if (opcode_info[instruction.opcode].site != SITE_CALL)
+        finish_metamethod(builder, instruction);
 }
 
 static void return_from_unit(Builder *builder, int count) {

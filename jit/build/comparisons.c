@@ -148,7 +148,12 @@ void build_comparison(Builder *builder) {
         add_case(&cases, (Case){strings ? with_short_string : with_same_bits,
                                 .share = strings ? rest : rest / 2});
     }
-    if (speculates && (kinds.other_left || has_big)) {
+    /* Most tables that are tested for equality have no __eq: a failure tells that these do. */
+    bool may_call = kinds.other_left == KINDS(KIND_TABLE) &&
+                    kinds.other_right == KINDS(KIND_TABLE) &&
+                    (!is_equality(builder) || current_history(builder).failures);
+    bool is_covered = may_call && add_metamethod_cases(builder, &cases, kinds.other_left, 0, rest);
+    if (speculates && !is_covered && (kinds.other_left || has_big)) {
         /* Tables have no order of their own. */
         speculates = is_equality(builder) || !((kinds.other_left | kinds.other_right) &
                                                ~(KINDS_NUMBER | KINDS(KIND_STRING)));

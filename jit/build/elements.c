@@ -77,6 +77,21 @@ static double share_with(const Builder *builder, Observation bits) {
 
 /* Reading. */
 
+Node *raw_get(Builder *builder, Node *table, Node *key) {
+    return call_leaf(builder, HELPER_RAW_GET, REP_VALUE, 0,
+                     ARGUMENTS(builder->vm_node, boxed(builder, table), boxed(builder, key)));
+}
+
+/* Only where every execution so far has needed one, since the test for an absent key is a lookup.
+ */
+static bool add_cases_if_all_metamethods(Builder *builder, Cases *cases) {
+    const SiteProfile *site = current_site(builder);
+    bool is_always = site->case_count > 0;
+    for (unsigned i = 0; i < site->case_count; i++)
+        is_always &= (site->cases[i].key & INDEX_METAMETHOD) != 0;
+    return is_always && add_metamethod_cases(builder, cases, observed_left(site_union(site)), 0, 1);
+}
+
 static void get_item(Builder *builder, const Case *self) {
     Node *table = peek(builder, 1);
     bool takes_holes = self->key;
@@ -114,6 +129,8 @@ void build_get_index(Builder *builder) {
                                 .key = takes_holes});
     /* The shortcut follows __index tables; if that was a function, its guard fails once. */
     bool speculates = may_speculate(builder);
+    if (!speculates)
+        add_cases_if_all_metamethods(builder, &cases);
     if (speculates && (seen & (INDEX_OUTSIDE_ARRAY | INDEX_METAMETHOD | INDEX_HAS_METATABLE)))
         add_case(&cases, (Case){get_by_shortcut, .share = 1});
     build_cases(builder, &cases, speculates, get_in_general);
@@ -210,6 +227,7 @@ void build_set_index(Builder *builder) {
     }
     if (speculates && (seen & (INDEX_HOLE | INDEX_OUTSIDE_ARRAY)))
         add_case(&cases, (Case){set_by_shortcut, .share = 1});
+    add_cases_if_all_metamethods(builder, &cases);
     build_cases(builder, &cases, speculates, set_in_general);
 }
 
@@ -260,5 +278,10 @@ void build_length(Builder *builder) {
                       kinds_within(observed_left(seen), KINDS(KIND_TABLE) | KINDS(KIND_STRING));
     if (speculates && (seen & INDEX_HAS_METATABLE))
         add_case(&cases, (Case){length_by_shortcut, .share = 1});
+    Cases handlers = {0};
+    if (add_cases_if_all_metamethods(builder, &handlers)) {
+        cases = handlers;
+        speculates = may_speculate(builder);
+    }
     build_cases(builder, &cases, speculates, length_in_general);
 }

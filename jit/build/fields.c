@@ -253,8 +253,15 @@ static Node *inherited_field(Builder *builder, const Node *layout) {
                (uint64_t)key_of(builder)->immediate);
 }
 
+/* The function to inline for a key that tables of this layout lack, or NULL. */
+static Node *handler_of_absent(Builder *builder, const Node *layout) {
+    return shape_slot(layout_shape(builder, layout), key_string(builder, key_of(builder))) < 0
+               ? inlinable_metamethod(builder, layout_class(builder, layout), 1)
+               : NULL;
+}
+
 static bool can_get_directly(Builder *builder, const Node *layout, bool *needs_generic) {
-    if (inherited_field(builder, layout))
+    if (inherited_field(builder, layout) || handler_of_absent(builder, layout))
         return true;
     Value handler =
         class_metamethod(builder->vm, (ClassId)answer_of(builder, layout_class(builder, layout)),
@@ -272,6 +279,12 @@ static void get_by_layout(Builder *builder, const Case *self) {
     const Shape *shape = layout_shape(builder, self->node);
     int slot = shape_slot(shape, key_string(builder, key));
     Node *inherited = self->key ? NULL : inherited_field(builder, self->node);
+    Node *handler =
+        inherited || !is_reachable(builder) ? NULL : handler_of_absent(builder, self->node);
+    if (handler) {
+        inline_metamethod(builder, handler, ARGUMENTS(table, key));
+        return;
+    }
     Node *value =
         slot < 0 ? immediate(builder, VALUE_NIL)
                  : load_value(builder,
@@ -416,6 +429,8 @@ static const Shape *shape_after_store(Builder *builder, const Shape *shape) {
 
 static bool can_set_directly(Builder *builder, const Node *layout, bool *needs_generic) {
     const Shape *shape = layout_shape(builder, layout);
+    if (handler_of_absent(builder, layout))
+        return true;
     const Node *handler = newindex_handler(builder, layout);
     *needs_generic |=
         handler && !is_nil(handler) && shape_slot(shape, key_string(builder, key_of(builder))) < 0;
@@ -427,6 +442,12 @@ static void set_by_layout(Builder *builder, const Case *self) {
     Node *key = key_of(builder);
     Node *value = peek(builder, 0);
     const Shape *shape = layout_shape(builder, self->node);
+    Node *handler = handler_of_absent(builder, self->node);
+    if (handler) {
+        require_layout(builder, table, self);
+        inline_metamethod(builder, handler, ARGUMENTS(table, key, value));
+        return;
+    }
     const Shape *next = shape_after_store(builder, shape);
     bool is_raw = !self->key && is_nil(newindex_handler(builder, self->node));
     if (!next || (next != shape && !is_raw)) {

@@ -279,7 +279,7 @@ ExitCause exit_cause(const Builder *builder, ExitKind kind, const char *reason) 
 
 static Exit *new_exit(Builder *builder, const State *state, ExitCause cause) {
     Exit *exit = arena_allocate(&builder->graph->arena, sizeof *exit);
-    *exit = (Exit){state, cause};
+    *exit = (Exit){state, cause, builder->graph->node_count};
     return exit;
 }
 

@@ -329,10 +329,7 @@ bool build_intrinsic(Builder *builder, Builtin builtin, const CallSite *call) {
         if (call->count < 2)
             return false;
         require_kinds(builder, first, KINDS(KIND_TABLE));
-        return give(builder, call,
-                    call_leaf(builder, HELPER_RAW_GET, REP_VALUE, 0,
-                              ARGUMENTS(builder->vm_node, boxed(builder, first),
-                                        boxed(builder, argument(builder, call, 1)))));
+        return give(builder, call, raw_get(builder, first, argument(builder, call, 1)));
     case BUILTIN_MATH_ABS: return give_by_subtype(builder, call, integer_abs, float_abs);
     case BUILTIN_MATH_CEIL: return give_by_subtype(builder, call, unchanged, float_ceil);
     case BUILTIN_MATH_FLOOR: return give_by_subtype(builder, call, unchanged, float_floor);

@@ -94,9 +94,13 @@ typedef struct State {
                  count */
 } State;
 
+/* In one unit. Each may need a slot of the frame at an exit. */
+enum { SUNK_STORE_LIMIT = 400 };
+
 typedef struct Exit {
     const State *state;
     ExitCause cause;
+    uint32_t next_node; /* the id of the first node that was made after it */
 } Exit;
 
 /* The state of some part of memory: what `store` made of `previous`, or else unknown. */
@@ -140,7 +144,11 @@ struct Node {
     Node *next_numbered;
     struct PhiGuess *guess;
 
+    /* For the removal of dead code. */
     bool is_live;
+    bool may_sink;         /* an allocation that exits can make for themselves */
+    Node *next_store;      /* of an allocation, its first store; of that, the next */
+    const Exit *last_exit; /* the one whose objects have last been gone through */
 };
 
 typedef struct NaturalLoop {
@@ -204,6 +212,17 @@ static inline bool node_is_constant(const Node *node) {
 /* Whether a word is sure to fit a Value without a box. */
 static inline bool node_is_small(const Node *node) {
     return kinds_within(node->kinds, KINDS(KIND_SMALL_INTEGER));
+}
+
+/* Whether the node is an object that is only made if an exit needs it. */
+static inline bool node_is_sunk(const Node *node) {
+    return node->kind == NODE_ALLOCATE && !node->is_live;
+}
+
+/* What a store writes, before any boxing. */
+static inline Node *stored_value(const Node *store) {
+    Node *value = store->inputs[store->input_count - 1];
+    return value->kind == NODE_BOX ? value->inputs[0] : value;
 }
 
 /* Whether a frame map can give the node's value without help from the code; if so, how. */

@@ -31,6 +31,34 @@ static void fill_slots(Vm *vm, const CompiledSite *site, Value *base) {
             base[slot] = value_from_big(vm, big[--big_count]);
 }
 
+static uint64_t field_bits(const CompiledSite *site, const Value *base, char *const *objects,
+                           SlotSource source) {
+    switch (source.state) {
+    case SLOT_IN_FRAME: return base[source.operand];
+    case SLOT_RAW_INTEGER: return (uint64_t)value_as_integer(base[source.operand]);
+    case SLOT_LINKED: return site->code->links[source.operand];
+    case SLOT_SUNK: return (uintptr_t)objects[source.operand];
+    default: return source.operand;
+    }
+}
+
+/* Makes the objects that the code did without. None is in a slot until all are complete. */
+static void make_sunk_objects(Vm *vm, const CompiledSite *site, Value *base, const UnitExit *exit) {
+    char *objects[SUNK_STORE_LIMIT];
+    for (uint32_t i = 0; i < exit->store_count; i++)
+        if (i == 0 || exit->stores[i].object != exit->stores[i - 1].object)
+            objects[exit->stores[i].object] =
+                gc_allocate(vm, KIND_ARRAY, exit->stores[i].object_bytes);
+    for (uint32_t i = 0; i < exit->store_count; i++) {
+        const SunkStore *store = &exit->stores[i];
+        uint64_t bits = field_bits(site, base, objects, store->value);
+        memcpy(objects[store->object] + store->offset, &bits, store->width);
+    }
+    for (int slot = FRAME_FUNCTION; slot < exit->map.top; slot++)
+        if (exit->map.slots[slot].state == SLOT_SUNK)
+            base[slot] = field_bits(site, base, objects, exit->map.slots[slot]);
+}
+
 static void link_frames(const CompiledSite *site, Value *base) {
     for (int depth = 0; depth < site->map->frame_count; depth++) {
         const InlineFrame *frame = &site->map->frames[depth];
@@ -55,6 +83,8 @@ static __attribute__((noinline)) void rebuild_frames(Vm *vm, Value *base, Bindin
 
     CompiledSite site = {&binding->code, &exit->map};
     fill_slots(vm, &site, base);
+    if (exit->store_count)
+        make_sunk_objects(vm, &site, base, exit);
     link_frames(&site, base);
     if (exit->open >= 0)
         vm->result_count = exit->open;

@@ -35,3 +35,26 @@ unsigned instruction_depth_at_target(Instruction jump, unsigned depth) {
     StackEffect effect = instruction_effect(jump);
     return depth - effect.pops + effect.pushes;
 }
+
+Metamethod opcode_metamethod(Opcode opcode) {
+    switch (opcode) {
+    case OP_GET_GLOBAL:
+    case OP_GET_FIELD:
+    case OP_GET_INDEX:
+    case OP_GET_METHOD: return META_INDEX;
+    case OP_SET_GLOBAL:
+    case OP_SET_FIELD:
+    case OP_SET_INDEX: return META_NEWINDEX;
+    case OP_ADD ... OP_BNOT: return META_ADD + (opcode - OP_ADD);
+    case OP_LENGTH: return META_LEN;
+    case OP_CONCAT: return META_CONCAT;
+    case OP_EQUAL:
+    case OP_NOT_EQUAL: return META_EQ;
+    case OP_LESS:
+    case OP_GREATER: return META_LT;
+    case OP_LESS_EQUAL:
+    case OP_GREATER_EQUAL: return META_LE;
+    case OP_CLOSE: return META_CLOSE;
+    default: return META_COUNT;
+    }
+}

@@ -12,6 +12,7 @@
 #define TVM_VM_BYTECODE_OPCODES_H
 
 #include "vm/base.h"
+#include "vm/object/metamethod.h"
 
 /* What `a` and `b` of an instruction mean. */
 typedef enum Operand {
@@ -28,7 +29,14 @@ typedef enum Operand {
 } Operand;
 
 /* What tier 1 records at an instruction: see feedback.h. */
-typedef enum SiteKind { SITE_NONE, SITE_BRANCH, SITE_TYPES, SITE_RECEIVER, SITE_INDEX, SITE_CALL } SiteKind;
+typedef enum SiteKind {
+    SITE_NONE,
+    SITE_BRANCH,
+    SITE_TYPES,
+    SITE_RECEIVER,
+    SITE_INDEX,
+    SITE_CALL
+} SiteKind;
 
 /* X(name, a, b, pops, pushes, site). In the stack effect, which is that of falling through, `a` is
  * the operand and `results` is operand b, or 0 if it is RESULTS_OPEN. */
@@ -122,7 +130,7 @@ typedef enum Opcode {
 #define X(name, a, b, pops, pushes, site) OP_##name,
     OPCODES(X)
 #undef X
-    OPCODE_COUNT
+        OPCODE_COUNT
 } Opcode;
 
 #define RESULTS_OPEN UINT32_MAX
@@ -133,9 +141,10 @@ enum { ITERATE_CALL_SLOTS = 4 };
 /* Bits of Instruction.flags. A branch is part of an `if` unless it has FLAG_LOOP or FLAG_LOGIC. */
 enum {
     FLAG_OPEN = 1,
-    FLAG_LOOP = 2,          /* the branch decides whether a loop goes on */
-    FLAG_LOGIC = 4,         /* it tests the left operand of `and` or `or` */
-    FLAG_HOLDS_ON_JUMP = 8, /* jumping means that the condition as written holds, or the loop goes on */
+    FLAG_LOOP = 2,  /* the branch decides whether a loop goes on */
+    FLAG_LOGIC = 4, /* it tests the left operand of `and` or `or` */
+    FLAG_HOLDS_ON_JUMP =
+        8, /* jumping means that the condition as written holds, or the loop goes on */
 };
 
 typedef struct Instruction {
@@ -169,6 +178,9 @@ static inline bool instruction_falls_through(Instruction instruction) {
 static inline bool instruction_jumps(Instruction instruction) {
     return opcode_info[instruction.opcode].b == OPERAND_TARGET;
 }
+
+/* The metamethod that an instruction can call, or META_COUNT. */
+Metamethod opcode_metamethod(Opcode opcode);
 
 /* The depth at the target of a jump, given the depth before it. */
 unsigned instruction_depth_at_target(Instruction jump, unsigned depth);

@@ -10,10 +10,29 @@ ALWAYS_INLINE bool returns_to_step(Link link) {
     return (link & ~LINK_TAIL_CALL) >> LINK_KIND_SHIFT == LINK_INTERPRETED;
 }
 
+/* A metamethod returns to a step only if compiled code had inlined it, and has left both frames to
+ * the interpreter. So every slot is filled in, as the bytecode has them. */
+OUT_OF_LINE Value finish_operation(Vm *vm, Value *base, const Step *step, Value result) {
+    const Routine *routine = frame_routine(base);
+    uint32_t pc = routine_pc(routine, step);
+    Instruction instruction = routine->prototype->code[pc];
+    Value *operands = base + routine->prototype->depths[pc] - instruction_pops(instruction);
+    if (instruction.opcode >= OP_EQUAL)
+        result =
+            value_from_boolean(value_is_truthy(result) != (instruction.opcode == OP_NOT_EQUAL));
+    if (instruction.opcode == OP_GET_METHOD)
+        operands[FRAME_HEADER] = operands[0];
+    operands[0] = result;
+    interpreter_stand_at(vm, base, pc + 1);
+    return run(vm, base, link_pointer(vm->execution.position));
+}
+
 OUT_OF_LINE Value deliver_in_general(Vm *vm, Value *callee, Step *step, Value result) {
     Value *base = callee - step->callee_base;
     if (step->wanted == WANTED_ONE_AT_MOST)
         return store_result(vm, base, step, frame_first_result(vm, callee, result));
+    if (step->wanted == WANTED_BY_OPERATION)
+        return finish_operation(vm, base, step, frame_first_result(vm, callee, result));
     if (step->wanted == WANTED_SEVERAL) {
         frame_spread_results(vm, callee, result, step->c);
     } else if (result != VALUE_MULTIPLE) {

@@ -21,7 +21,12 @@ typedef struct Loop {
 } Loop;
 
 /* What a step does with the results of a call. */
-typedef enum Wanted { WANTED_ONE_AT_MOST, WANTED_SEVERAL, WANTED_ALL } Wanted;
+typedef enum Wanted {
+    WANTED_ONE_AT_MOST,
+    WANTED_SEVERAL,
+    WANTED_ALL,
+    WANTED_BY_OPERATION, /* the step is no call, and the callee is its metamethod */
+} Wanted;
 
 typedef struct Step {
     uint16_t handler;

@@ -38,6 +38,8 @@ typedef struct Quickener {
 
 static Step *emit(Quickener *quickener, StepKind kind, Step step) {
     step.handler = kind;
+    if (opcode_metamethod(quickener->prototype->code[quickener->pc].opcode) != META_COUNT)
+        step.wanted = WANTED_BY_OPERATION;
     if (!step.callee_base)
         step.callee_base = (uint16_t)(quickener->prototype->depths[quickener->pc] + FRAME_HEADER);
     VECTOR_PUSH(quickener->steps, step);

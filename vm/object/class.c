@@ -315,6 +315,16 @@ Value class_metamethod(Vm *vm, ClassId class_id, Metamethod metamethod, Watch wa
     }
 }
 
+ClassId class_next_with(const Vm *vm, ClassId after, Metamethod metamethod) {
+    for (uint32_t id = after + 1U; id < vm->class_table->end; id++) {
+        const Class *class = class_at(vm, (ClassId)id);
+        if (class->kind == CLASS_OF_METATABLE &&
+            value_is(field_get_metamethod(vm, class->table, metamethod), KIND_CLOSURE))
+            return (ClassId)id;
+    }
+    return CLASS_NONE;
+}
+
 Value class_inherited(Vm *vm, ClassId class_id, String *key, Watch watch) {
     for (int depth = 0; depth < CHAIN_LIMIT; depth++) {
         Value index = class_metamethod(vm, class_id, META_INDEX, watch);

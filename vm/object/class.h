@@ -54,6 +54,9 @@ ClassId class_of_index_table(const Vm *vm, const Table *table);
 Value class_inherited(Vm *vm, ClassId class_id, String *key, Watch watch);
 Value class_metamethod(Vm *vm, ClassId class_id, Metamethod metamethod, Watch watch);
 
+/* The first class after `after` whose `metamethod` is a Lua function, or CLASS_NONE. */
+ClassId class_next_with(const Vm *vm, ClassId after, Metamethod metamethod);
+
 /* The class of that name, or -1. The name of CLASS_NONE is 0. */
 int class_find(const Vm *vm, LayoutName name);
 

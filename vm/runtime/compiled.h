@@ -15,6 +15,7 @@ typedef enum SlotState {
     SLOT_LINKED,      /* entry `operand` of the link table */
     SLOT_RAW_INTEGER, /* at an exit: in the frame, but not boxed */
     SLOT_RAW_FLOAT,
+    SLOT_SUNK, /* at an exit: object number `operand` of those that the code has not made */
 } SlotState;
 
 typedef struct SlotSource {

@@ -132,30 +132,6 @@ String *vm_where(Vm *vm, int64_t level, bool needs_line) {
                          activation_line(&activation));
 }
 
-/* The metamethod that an instruction can call, or META_COUNT. */
-static Metamethod metamethod_of(Opcode opcode) {
-    switch (opcode) {
-    case OP_GET_GLOBAL:
-    case OP_GET_FIELD:
-    case OP_GET_INDEX:
-    case OP_GET_METHOD: return META_INDEX;
-    case OP_SET_GLOBAL:
-    case OP_SET_FIELD:
-    case OP_SET_INDEX: return META_NEWINDEX;
-    case OP_ADD ... OP_BNOT: return META_ADD + (opcode - OP_ADD);
-    case OP_LENGTH: return META_LEN;
-    case OP_CONCAT: return META_CONCAT;
-    case OP_EQUAL:
-    case OP_NOT_EQUAL: return META_EQ;
-    case OP_LESS:
-    case OP_GREATER: return META_LT;
-    case OP_LESS_EQUAL:
-    case OP_GREATER_EQUAL: return META_LE;
-    case OP_CLOSE: return META_CLOSE;
-    default: return META_COUNT;
-    }
-}
-
 const char *activation_callee_name(const Vm *vm, const Activation *caller, const char **name) {
     const Prototype *prototype = caller->prototype;
     Instruction instruction = prototype->code[caller->pc];
@@ -165,7 +141,7 @@ const char *activation_callee_name(const Vm *vm, const Activation *caller, const
             name);
     if (instruction.opcode == OP_ITERATE_CALL)
         return *name = "for iterator";
-    Metamethod metamethod = metamethod_of(instruction.opcode);
+    Metamethod metamethod = opcode_metamethod(instruction.opcode);
     if (metamethod == META_COUNT)
         return NULL;
     *name = vm->metamethod_names[metamethod]->bytes + strlen("__");
