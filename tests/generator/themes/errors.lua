@@ -6,6 +6,9 @@ return {
         [[
         local function trace(message)
             if type(message) ~= "string" then return message end
+            if tostring(message):find("by zero", 1, true) or tostring(message):find("'n%", 1, true) then
+                return message
+            end
             return (debug.traceback(message, 2):gsub("main chunk.*", ""):gsub(": in [^\n]*", ""))
         end]],
         "local function check(fails, value, level) if fails then error(value, level) end return 1 end",
