@@ -22,7 +22,7 @@ $(BUILD)/libtvm.a: $(call objects,$(CORE_SOURCES))
 
 # Jansson and libcsv are static, since each shared library slows the start of every run.
 $(BUILD)/tvm: $(call objects,$(CLI_SOURCES)) $(BUILD)/libtvm.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -l:libjansson.a -l:libcsv.a -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--build-id -l:libjansson.a -l:libcsv.a -lm
 
 $(BUILD)/tvm-jit: $(call objects,$(WORKER_SOURCES) vm/base.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lgccjit

@@ -1,5 +1,6 @@
 /* tvm's entry point: a subcommand if the first argument names one, otherwise a run of a script. */
 #include "cli/bench.h"
+#include "cli/cache_command.h"
 #include "cli/compare.h"
 #include "cli/profile_command.h"
 #include "cli/run.h"
@@ -12,9 +13,8 @@ static const struct {
     const char *name;
     int (*main)(int argc, char **argv);
 } subcommands[] = {
-    {"bench", bench_main},
-    {"compare", compare_main},
-    {"profile", profile_main},
+    {"bench", bench_main},     {"cache", cache_main},     {"compile", compile_main},
+    {"compare", compare_main}, {"profile", profile_main},
 };
 
 int main(int argc, char **argv) {

@@ -34,6 +34,8 @@ static const char help[] =
     "       tvm bench SCRIPT [ARGS]     time a script in each tier and profile mode\n"
     "       tvm compare A.csv B.csv ... put prediction logs side by side\n"
     "       tvm profile COMMAND FILE... show, merge, overlap or classify saved profiles\n"
+    "       tvm compile SCRIPT...       fill the code cache ahead of time\n"
+    "       tvm cache info|clear        look after the code cache\n"
     "\n"
     "As in lua:\n"
     "  -e CODE                run CODE\n"
@@ -59,6 +61,7 @@ static const char help[] =
     "\n"
     "Compilation:\n"
     "  --max-tier=0|1|2       interpret; also count; also compile (default)\n"
+    "  --cache=DIR|off        keep compiled code in DIR for later runs\n"
     "  --compile-immediately  compile each function before its first call\n"
     "  --compile-after=N      compile after N calls or iterations, and wait for it\n"
     "  --no-background        wait for each compilation\n"
@@ -87,6 +90,7 @@ typedef enum LongOption {
     OPTION_USE_PROFILE,
     OPTION_LOG,
     OPTION_MAX_TIER,
+    OPTION_CACHE,
     OPTION_COMPILE_IMMEDIATELY,
     OPTION_COMPILE_AFTER,
     OPTION_NO_BACKGROUND,
@@ -112,6 +116,7 @@ static const struct option long_options[] = {
     {"use-profile", required_argument, NULL, OPTION_USE_PROFILE},
     {"log", required_argument, NULL, OPTION_LOG},
     {"max-tier", required_argument, NULL, OPTION_MAX_TIER},
+    {"cache", required_argument, NULL, OPTION_CACHE},
     {"compile-immediately", no_argument, NULL, OPTION_COMPILE_IMMEDIATELY},
     {"compile-after", required_argument, NULL, OPTION_COMPILE_AFTER},
     {"no-background", no_argument, NULL, OPTION_NO_BACKGROUND},
@@ -252,6 +257,7 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_USE_PROFILE: options->use_profile_path = read_profile_path(given); break;
     case OPTION_LOG: options->log_path = read_log_path(given); break;
     case OPTION_MAX_TIER: jit->max_tier = (int)read_number(given, 0, HIGHEST_TIER); break;
+    case OPTION_CACHE: options->cache.named = read_path(given); break;
     case OPTION_COMPILE_IMMEDIATELY: jit->compile_immediately = true; break;
     case OPTION_COMPILE_AFTER:
         jit->compile_after = (int32_t)read_number(given, 1, INT32_MAX);
@@ -317,12 +323,14 @@ static const char *find_conflict(const Options *options) {
     return NULL;
 }
 
+Options options_default(void) {
+    return (Options){.ratio = DEFAULT_RATIO, .seed = DEFAULT_SEED, .jit.max_tier = HIGHEST_TIER};
+}
+
 OptionsResult options_parse(Options *options, int argc, char **argv) {
-    *options = (Options){.argc = argc,
-                         .argv = argv,
-                         .ratio = DEFAULT_RATIO,
-                         .seed = DEFAULT_SEED,
-                         .jit.max_tier = HIGHEST_TIER};
+    *options = options_default();
+    options->argc = argc;
+    options->argv = argv;
     int after_options = optind;
     for (;; after_options = optind) {
         int index = 0;
@@ -341,6 +349,7 @@ OptionsResult options_parse(Options *options, int argc, char **argv) {
                        .value = optarg ? optarg : "",
                        .has_value = optarg != NULL};
         apply_long_option(options, (LongOption)option, &given);
+        cache_choice_note_option(&options->cache, given.name, given.value);
         if (given.wrong)
             return OPTIONS_WRONG;
         if (option == OPTION_HELP || option == OPTION_VERSION)

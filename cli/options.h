@@ -2,6 +2,7 @@
 #ifndef TVM_CLI_OPTIONS_H
 #define TVM_CLI_OPTIONS_H
 
+#include "cli/cache_choice.h"
 #include "jit/jit.h"
 
 typedef enum Mode { MODE_RANDOM, MODE_DYNAMIC, MODE_STATIC, MODE_NONE, MODE_COUNT } Mode;
@@ -26,6 +27,7 @@ typedef struct Options {
     uint32_t ratio;
     uint64_t seed;
     JitOptions jit; /* all but what follows from the mode, the worker and the callback */
+    CacheChoice cache;
     size_t max_memory;
     uint64_t fail_allocation; /* zero for none */
     bool gc_stress;
@@ -41,6 +43,8 @@ typedef enum OptionsResult {
     OPTIONS_ANSWERED, /* --help or --version was printed */
     OPTIONS_WRONG,    /* and the user has been told why */
 } OptionsResult;
+
+Options options_default(void);
 
 /* Whatever the result, release `options` with options_free. */
 OptionsResult options_parse(Options *options, int argc, char **argv);

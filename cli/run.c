@@ -145,6 +145,7 @@ static void write_outputs(Vm *vm) {
 
 static void on_exiting(Vm *vm) {
     const Run *run = vm->host;
+    jit_finish(vm);
     write_outputs(vm);
     if (run->output_failed)
         exit(EXIT_FAILURE);
@@ -232,10 +233,12 @@ static void prepare(Run *run) {
     jit->worker_path = find_worker(run->worker_path);
     jit->compiled = options->log_path ? on_compiled : NULL;
     jit->context = run;
+    jit->cache_folder = jit->max_tier > 1 ? cache_choice_for_run(&options->cache) : NULL;
+    jit->cache_settings = cache_choice_settings(&options->cache, mode_names[options->mode]);
     jit->store = jit_store_new(jit);
 }
 
-static int execute(Run *run) {
+static int execute(Run *run, RunBody *body, void *context) {
     if (!check_outputs(&run->options) || !run_profiles_open(&run->profiles, &run->options))
         return EXIT_FAILURE;
     prepare(run);
@@ -245,9 +248,10 @@ static int execute(Run *run) {
     if (run->options.fail_allocation)
         heap_fail_allocation(vm, run->options.fail_allocation);
 
-    bool succeeded = script_run(&host, &run->options);
+    bool succeeded = body(&host, context);
     vm_finalize(vm);
     group_stop(vm);
+    jit_finish(vm);
     write_outputs(vm);
     if (FREES_STATE) {
         jit_detach(vm);
@@ -259,13 +263,23 @@ static int execute(Run *run) {
     return succeeded && !run->output_failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int run_main(int argc, char **argv) {
+int run_instead(const Options *options, RunBody *body, void *context) {
     /* A thread that is stuck in a system call can outlive this function. */
     static Run run = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    OptionsResult result = options_parse(&run.options, argc, argv);
+    run.options = *options;
+    return execute(&run, body, context);
+}
+
+static bool run_script(const Host *host, void *options) {
+    return script_run(host, options);
+}
+
+int run_main(int argc, char **argv) {
+    Options options;
+    OptionsResult result = options_parse(&options, argc, argv);
     int status = result == OPTIONS_WRONG ? EXIT_USAGE : EXIT_SUCCESS;
     if (result == OPTIONS_RUN)
-        status = execute(&run);
-    options_free(&run.options);
+        status = run_instead(&options, run_script, &options);
+    options_free(&options);
     return status;
 }

@@ -2,7 +2,15 @@
 #ifndef TVM_CLI_RUN_H
 #define TVM_CLI_RUN_H
 
-/* Returns the exit status. */
+#include "cli/host.h"
+#include "cli/options.h"
+
+/* Both return the exit status, and a process calls only one. */
+
 int run_main(int argc, char **argv);
+
+/* Sets everything up as for a script, but calls `body`, which says why if it fails. */
+typedef bool RunBody(const Host *host, void *context);
+int run_instead(const Options *options, RunBody *body, void *context);
 
 #endif

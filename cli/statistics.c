@@ -21,7 +21,7 @@ static json_t *gather_totals(const Vm *vm) {
     set_count(totals, "compiled", jit.compiled);
     set_count(totals, "reused", jit.reused);
     set_count(totals, "inlined", jit.inlined);
-    set_count(totals, "cache_hits", 0); /* every unit is compiled afresh */
+    set_count(totals, "cache_hits", jit.cache_hits);
     set_count(totals, "deopts", jit.deopts);
     set_count(totals, "invalidations", jit.invalidations);
     set_count(totals, "samples", 0); /* known only at the end */

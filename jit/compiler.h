@@ -23,6 +23,7 @@ typedef struct Target {
     uint32_t visits;     /* since it last had code */
     uint32_t generation; /* the highest among the units that it has had */
     uint32_t tried[STORE_VERSION_LIMIT], tried_count; /* their serial numbers, as a ring */
+    bool has_taken_heat;                              /* from the cache */
 } Target;
 
 /* Routine.compiler_state */
@@ -45,7 +46,10 @@ typedef struct Compiler {
     JitStatistics statistics;
     Store *store;
     bool has_failed;
+    bool is_ahead;      /* see jit_compile_ahead */
+    double ahead_since; /* when it first ran such code; zero if it has none */
     uint64_t total_heat;
+    uint64_t inherited_heat; /* the part of it that earlier runs left */
     VECTOR(Target *) queue;
     VECTOR(Pending) job;
     VECTOR(Binding *) bindings; /* retired ones too */
@@ -55,6 +59,7 @@ typedef struct Compiler {
 
 int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header);
 void policy_note_failure(Vm *vm, Binding *binding, uint32_t exit_number);
+Target *policy_target(Routine *routine, uint32_t header);
 SiteHistory policy_history(const Routine *routine, uint32_t pc);
 SiteHistory *policy_history_place(Routine *routine, uint32_t pc);
 
@@ -74,14 +79,27 @@ void pipeline_map(const Compiler *compiler, const Binding *binding);
 /* Calls JitOptions.compiled. `target` is NULL for a function that was inlined. */
 void pipeline_announce(const Compiler *compiler, const Target *target, const Profile *profile);
 
-/* reuse.c: units that another state has made. Each bool says whether one was installed. */
+/* reuse.c: units that another state or run has made. Each bool says whether one was installed. */
 
 bool reuse_on_visit(Compiler *compiler, Target *target);
 /* If one is still being compiled, it is retained for `unfinished`, unless that is NULL. */
 bool reuse_stored(Compiler *compiler, Target *target, Unit **unfinished);
 void reuse_note_tried(Target *target, const Unit *unit);
-/* For a new unit. `answers` are those of its manifest. */
-void reuse_note_lessons(Unit *unit, const uint64_t *answers);
+
+/* lessons.c: what a unit's maker knew. `answers` are those of the new unit's manifest. */
+
+void lessons_note_history(Unit *unit, const uint64_t *answers);
+void lessons_note_profiles(Unit *unit, const uint64_t *answers, const ProfileList *profiles);
+void lessons_learn(Vm *vm, const Binding *binding);
+
+/* cache/runs.c: from one run to the next. */
+
+/* What earlier runs left for the target, the first time; later zero. */
+uint64_t runs_take_heat(Compiler *compiler, Target *target);
+void runs_leave_heat(Compiler *compiler);
+/* Retires the code from `tvm compile` once the run has lasted long enough to make better. */
+void runs_review_ahead_code(Compiler *compiler);
+bool runs_can_compile(const Compiler *compiler);
 
 /* jit.c: installed code. */
 

@@ -62,6 +62,7 @@ static void on_assumption_broken(Vm *vm) {
 
 static void on_marked(Vm *vm, bool full) {
     Compiler *compiler = vm->compiler;
+    runs_review_ahead_code(compiler);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < compiler->bindings.count; i++) {
         Binding *binding = compiler->bindings.items[i];
@@ -118,6 +119,7 @@ JitStatistics jit_statistics(const Vm *vm) {
 
 void jit_detach(Vm *vm) {
     Compiler *compiler = vm->compiler;
+    runs_leave_heat(compiler);
     pipeline_drop_job(compiler);
     for (uint32_t i = 0; i < compiler->bindings.count; i++)
         binding_free(compiler->bindings.items[i]);

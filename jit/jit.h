@@ -20,6 +20,8 @@ typedef struct JitOptions {
     unsigned trace, dump;
     const char *dump_directory; /* NULL for stderr */
     const char *worker_path;
+    const char *cache_folder; /* NULL for none */
+    uint64_t cache_settings;  /* a hash of all options that change compiled code, the mode too */
     struct Store *store; /* states with the same one share their code and worker; may be NULL */
 
     /* Optional. Called when native code is installed, with the profile of each function in it. Only
@@ -33,8 +35,9 @@ typedef struct JitOptions {
 
 typedef struct JitStatistics {
     uint64_t compiled;      /* units installed */
-    uint64_t reused;        /* installed from another thread's compilation */
-    uint64_t inlined;       /* calls inlined in them */
+    uint64_t reused;        /* installed again, as a rule on another thread */
+    uint64_t cache_hits;    /* installed from the cache */
+    uint64_t inlined;       /* calls inlined in the units that were compiled */
     uint64_t deopts;        /* guards that failed, each counted once */
     uint64_t invalidations; /* units discarded because an assumption broke */
     double ir_seconds;      /* in tvm's own passes */
@@ -49,6 +52,16 @@ void jit_store_release(struct Store *store);
 /* Call before any code is loaded. Sets vm->counting, and all callbacks but `chunk_loaded` and
  * `exiting`. The worker starts when it is first needed. */
 void jit_attach(Vm *vm, const JitOptions *options);
+
+/* Brings the cache up to date, once no more Lua code will run on any thread. */
+void jit_finish(Vm *vm);
+
+/* Compiles all of a chunk that is not going to run. False if the worker failed, which has then been
+ * said. */
+bool jit_compile_ahead(Vm *vm, Closure *chunk);
+
+/* Puts that code in the cache, for runs with those settings. False with the reason in errno. */
+bool jit_save_ahead(const Vm *vm, const Closure *chunk, uint64_t settings);
 
 JitStatistics jit_statistics(const Vm *vm);
 

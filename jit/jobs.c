@@ -1,5 +1,6 @@
 #include "jit/compiler.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 void jobs_open(Jobs *jobs, const JitOptions *options) {
@@ -68,6 +69,11 @@ static void take_result(Jobs *jobs, Compiler *compiler, const WorkerResult *resu
 
     Library *library = memory_zeroed(1, sizeof *library);
     library->handle = result->library;
+    if (compiler->options.cache_folder) {
+        library->object.count = (uint32_t)result->object_bytes;
+        library->object.items = memcpy(memory_resize(NULL, result->object_bytes, 1), result->object,
+                                       result->object_bytes);
+    }
     library->assembly = result->assembly;
     library->seconds = result->seconds;
     for (uint32_t i = 0; i < jobs->running.count; i++)
@@ -84,11 +90,24 @@ bool jobs_move_along(Jobs *jobs, Compiler *compiler, bool wait) {
             take_result(jobs, compiler, &result);
         jobs->has_failed = status == WORKER_FAILED;
         if (jobs->has_failed)
-            fprintf(stderr, "tvm: %s; going on in the interpreter\n", worker_failure(jobs->worker));
+            fprintf(stderr, "tvm: %s%s\n", worker_failure(jobs->worker),
+                    compiler->is_ahead ? "" : "; going on in the interpreter");
     }
     bool works = !jobs->has_failed;
     if (works)
         start_job(jobs, compiler);
     pthread_mutex_unlock(&jobs->lock);
     return works;
+}
+
+RoutineEntry *jobs_find_entry(Jobs *jobs, const Unit *unit) {
+    Library *library = unit->library;
+    if (!library->handle) {
+        pthread_mutex_lock(&jobs->lock);
+        if (!library->handle)
+            library->handle =
+                worker_load(jobs->worker, library->object.items, library->object.count);
+        pthread_mutex_unlock(&jobs->lock);
+    }
+    return library->handle ? dlsym(library->handle, unit->code.name) : NULL;
 }

@@ -30,4 +30,7 @@ void jobs_add(Jobs *jobs, Unit *unit);
  * goes to the statistics of `compiler`. False if the worker has failed, which is said once. */
 bool jobs_move_along(Jobs *jobs, struct Compiler *compiler, bool wait);
 
+/* The native code of a unit that has its library, which is loaded if need be; or NULL. */
+RoutineEntry *jobs_find_entry(Jobs *jobs, const Unit *unit);
+
 #endif

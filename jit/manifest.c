@@ -227,7 +227,7 @@ LinkIndex manifest_ask(Manifest *manifest, Vm *vm, Question question, LinkIndex 
     return answer == NO_ANSWER ? NO_LINK : add(manifest, vm, entry, answer);
 }
 
-bool manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_t *links) {
+LinkIndex manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_t *links) {
     links[LINK_ROOT_ROUTINE] = (uintptr_t)root;
     for (LinkIndex i = 0; i < manifest->entries.count; i++) {
         const ManifestEntry *entry = &manifest->entries.items[i];
@@ -235,13 +235,13 @@ bool manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_t *li
         if (links[i] == NO_ANSWER ||
             signature_of(vm, entry->question, links[i]) != entry->signature ||
             first_with(manifest->entries.items, links, i) != entry->same_as)
-            return false;
+            return i;
         /* This state may never have called it. Exits need its steps, and later entries the shapes
          * of its constructors. */
         if (is_object(entry->question, links[i]) && value_is(links[i], KIND_ROUTINE))
             routine_quicken(vm, value_as_pointer(links[i]));
     }
-    return true;
+    return NO_LINK;
 }
 
 LinkIndex manifest_check(const Manifest *manifest, Vm *vm, const uint64_t *links) {

@@ -97,8 +97,9 @@ static inline void *manifest_pointer(const Manifest *manifest, LinkIndex index) 
 
 Answer question_answer(Question question);
 
-/* Fills in `links`. False if this state is not like the one that the code was compiled for. */
-bool manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_t *links);
+/* Fills in `links`. Returns NO_LINK, or the first entry in which this state differs from the one
+ * that the code was compiled for. */
+LinkIndex manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_t *links);
 
 /* The first assumption that no longer holds, or NO_LINK. */
 LinkIndex manifest_check(const Manifest *manifest, Vm *vm, const uint64_t *links);

@@ -58,10 +58,16 @@ static void dump_graph(const Compiler *compiler, const Target *target, const Gra
 }
 
 /* Puts a new unit where other threads find it. */
-static void publish(const Compiler *compiler, Target *target, Unit *unit, const Graph *graph) {
+static void publish(const Compiler *compiler, const Pending *pending, const Graph *graph) {
+    Target *target = pending->target;
+    Unit *unit = pending->unit;
     unit->identity = target->routine->prototype->identity;
-    unit->generation = target->generation + 1;
-    reuse_note_lessons(unit, graph->manifest.answers.items);
+    unit->generation = compiler->is_ahead ? GENERATION_AHEAD : target->generation + 1;
+    lessons_note_history(unit, graph->manifest.answers.items);
+    if (compiler->options.cache_folder)
+        lessons_note_profiles(unit, graph->manifest.answers.items, &pending->profiles);
+    if (!compiler->is_ahead)
+        unit->chunk_key = cache_load(compiler->store, target->routine->prototype);
     unit_note_use(unit);
     store_add(compiler->store, unit_retain(unit));
     name_unit(target, unit);
@@ -95,7 +101,7 @@ uint32_t pipeline_add(Compiler *compiler, Target *target) {
         graph_hoist_invariants(&graph);
         graph_remove_dead_code(&graph);
         pending.unit = lower_graph(compiler->vm, &graph);
-        publish(compiler, target, pending.unit, &graph);
+        publish(compiler, &pending, &graph);
         graph.manifest.entries = pending.unit->manifest.entries;
         if (compiler->options.dump & DUMP_IR)
             dump_graph(compiler, target, &graph, pending.unit->code.name);
@@ -160,7 +166,8 @@ static void install(Compiler *compiler, const Pending *pending) {
     Target *target = pending->target;
     const Unit *unit = pending->unit;
     target->heat = 0;
-    Binding *binding = binding_new(compiler->vm, pending->unit, target->routine);
+    Binding *binding = binding_new(compiler->vm, &compiler->store->jobs, pending->unit,
+                                   target->routine, &(LinkIndex){0});
     if (!binding) {
         pipeline_trace(compiler, "dropped", target,
                        "an assumption broke while it was being compiled");

@@ -50,7 +50,7 @@ static RoutineState *state_of(Routine *routine) {
     return routine->compiler_state = state;
 }
 
-static Target *target_at(Routine *routine, uint32_t header) {
+Target *policy_target(Routine *routine, uint32_t header) {
     RoutineState *state = state_of(routine);
     if (header == WHOLE_FUNCTION)
         return &state->function;
@@ -143,6 +143,7 @@ static void move_worker_along(Compiler *compiler) {
 }
 
 static void add_heat(Compiler *compiler, Target *target, uint64_t heat) {
+    heat += runs_take_heat(compiler, target);
     target->heat += heat;
     compiler->total_heat += heat;
     if (!target->is_queued && is_hot(target)) {
@@ -219,7 +220,7 @@ int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header) {
         start_profiling(vm, routine);
         return INT32_MAX;
     }
-    Target *target = target_at(routine, header);
+    Target *target = policy_target(routine, header);
     if (reuse_on_visit(compiler, target) || compiler->has_failed)
         return VISIT_EVENTS;
     return is_synchronous(&compiler->options) ? visit_synchronously(compiler, target)

@@ -1,44 +1,8 @@
-/* Using a unit that another state has made.
- *
- * Such code skips the interpreter, so this state lacks what its maker had learned. The unit brings
- * that along. Otherwise the next compilation would make the same mistakes again. */
+/* Using a unit that another state has made, in this run or an earlier one. */
 #include "jit/compiler.h"
-#include "vm/interpreter/interpreter.h"
 
 /* A unit passes on no more compilations than this, or a target would wait ever longer. */
 enum { INHERITED_COMPILATION_LIMIT = 5 };
-
-void reuse_note_lessons(Unit *unit, const uint64_t *answers) {
-    static const SiteHistory blank;
-    for (LinkIndex link = 0; link < unit->manifest.entries.count; link++) {
-        const Routine *routine = unit_routine(unit, answers, link);
-        for (uint32_t pc = 0; routine && pc < routine->prototype->length; pc++) {
-            SiteHistory history = policy_history(routine, pc);
-            if (memcmp(&history, &blank, sizeof history) != 0)
-                VECTOR_PUSH(unit->lessons, (Lesson){link, pc, history});
-        }
-    }
-}
-
-static void learn_lessons(const Binding *binding) {
-    const Unit *unit = binding->unit;
-    for (uint32_t i = 0; i < unit->lessons.count; i++) {
-        const Lesson *lesson = &unit->lessons.items[i];
-        SiteHistory *own = policy_history_place(
-            value_as_pointer(binding->code.links[lesson->routine]), lesson->pc);
-        if (own->failures <= lesson->history.failures)
-            *own = lesson->history;
-    }
-}
-
-/* When a guard fails, the interpreter has to record what it met. */
-static void start_profiling(Vm *vm, const Binding *binding) {
-    for (LinkIndex link = 0; link < binding->unit->manifest.entries.count; link++) {
-        Routine *routine = unit_routine(binding->unit, binding->code.links, link);
-        if (routine && COUNTERS_IF_ANY(routine->prototype->feedback))
-            routine_start_profiling(vm, routine);
-    }
-}
 
 /* The log is told the profiles as they are now. */
 static void announce(const Compiler *compiler, const Target *target, const Binding *binding) {
@@ -63,8 +27,16 @@ void reuse_note_tried(Target *target, const Unit *unit) {
         target->generation = unit->generation;
 }
 
-static bool adopt(Compiler *compiler, Target *target, Unit *unit) {
-    Binding *binding = binding_new(compiler->vm, unit, target->routine);
+static bool adopt(Compiler *compiler, Target *target, Unit *unit, bool explains) {
+    LinkIndex misfit = NO_LINK;
+    Binding *binding =
+        binding_new(compiler->vm, &compiler->store->jobs, unit, target->routine, &misfit);
+    if (explains && misfit != NO_LINK) {
+        char reason[64];
+        snprintf(reason, sizeof reason, "it was made for another %s",
+                 question_text(unit->manifest.entries.items[misfit].question));
+        pipeline_trace(compiler, "passed over code for", target, reason);
+    }
     if (!binding)
         return false;
     reuse_note_tried(target, unit);
@@ -72,36 +44,41 @@ static bool adopt(Compiler *compiler, Target *target, Unit *unit) {
            target->compilations < INHERITED_COMPILATION_LIMIT)
         target->compilations++;
     target->heat = 0;
-    learn_lessons(binding);
-    start_profiling(compiler->vm, binding);
+    lessons_learn(compiler->vm, binding);
+    if (unit->generation == GENERATION_AHEAD && !compiler->ahead_since)
+        compiler->ahead_since = clock_seconds();
     pipeline_map(compiler, binding);
     compiler_install(compiler, target, binding);
-    compiler->statistics.reused++;
-    pipeline_trace(compiler, "reused", target, "compiled for another thread");
+    ++*(unit->is_from_cache ? &compiler->statistics.cache_hits : &compiler->statistics.reused);
+    pipeline_trace(compiler, "reused", target,
+                   unit->is_from_cache ? "from the cache" : "compiled earlier in this run");
     announce(compiler, target, binding);
     return true;
 }
 
 /* Code whose guards fail gives way only to code that was made later, and so knows more. */
-static bool is_worth_trying(const Target *target, const Unit *unit) {
+static bool is_worth_trying(const Compiler *compiler, const Target *target, const Unit *unit) {
     for (size_t i = 0; i < COUNT_OF(target->tried); i++)
         if (target->tried[i] == unit->serial)
             return false;
+    if (unit->is_outgrown && runs_can_compile(compiler))
+        return false;
     return !target->binding || unit->generation > target->binding->unit->generation;
 }
 
 bool reuse_stored(Compiler *compiler, Target *target, Unit **unfinished) {
-    if (!compiler->store->is_shared)
+    if (!compiler->store->is_shared || compiler->is_ahead)
         return false;
+    cache_load(compiler->store, target->routine->prototype);
     Unit *found[STORE_VERSION_LIMIT];
     unsigned count =
         store_find(compiler->store, target->routine->prototype->identity, target->header, found);
     bool is_adopted = false;
     for (unsigned i = 0; i < count && !is_adopted; i++) {
-        if (!is_worth_trying(target, found[i]))
+        if (!is_worth_trying(compiler, target, found[i]))
             continue;
         if (found[i]->library)
-            is_adopted = adopt(compiler, target, found[i]);
+            is_adopted = adopt(compiler, target, found[i], unfinished != NULL);
         else if (unfinished && !*unfinished)
             *unfinished = unit_retain(found[i]);
     }
@@ -114,5 +91,9 @@ bool reuse_stored(Compiler *compiler, Target *target, Unit **unfinished) {
  * ever more rarely. */
 bool reuse_on_visit(Compiler *compiler, Target *target) {
     uint32_t visits = ++target->visits;
+    /* A script that calls nothing and has no loop leaves the cache alone. */
+    if (visits == 1 && target->header == WHOLE_FUNCTION && !target->routine->prototype->first_line)
+        return false;
+    runs_review_ahead_code(compiler);
     return (visits & (visits - 1)) == 0 && reuse_stored(compiler, target, NULL);
 }

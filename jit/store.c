@@ -10,6 +10,9 @@ Store *jit_store_new(const JitOptions *options) {
     store->references = 1;
     pthread_mutex_init(&store->lock, NULL);
     jobs_open(&store->jobs, options);
+    store->cache = (Cache){.folder = options->cache_folder, .settings = options->cache_settings};
+    pthread_mutex_init(&store->cache.lock, NULL);
+    store->is_shared = options->cache_folder != NULL;
     return store;
 }
 
@@ -29,6 +32,7 @@ void jit_store_release(Store *store) {
     if (atomic_fetch_sub(&store->references, 1) != 1)
         return;
     jobs_close(&store->jobs);
+    cache_close(&store->cache);
     for (int i = 0; i < STORE_BUCKET_COUNT; i++)
         while (store->buckets[i])
             remove_unit(store, &store->buckets[i]);
@@ -81,6 +85,17 @@ unsigned store_find(Store *store, uint64_t identity, uint32_t header,
             found[count++] = unit_retain(unit);
     pthread_mutex_unlock(&store->lock);
     return count;
+}
+
+UnitList store_compiled_units(Store *store) {
+    UnitList units = {0};
+    pthread_mutex_lock(&store->lock);
+    for (int i = 0; store->unit_count && i < STORE_BUCKET_COUNT; i++)
+        for (Unit *unit = store->buckets[i]; unit; unit = unit->next_in_store)
+            if (unit->library)
+                VECTOR_PUSH(units, unit_retain(unit));
+    pthread_mutex_unlock(&store->lock);
+    return units;
 }
 
 void store_trim(Store *store) {

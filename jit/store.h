@@ -6,6 +6,7 @@
 #ifndef TVM_JIT_STORE_H
 #define TVM_JIT_STORE_H
 
+#include "jit/cache/cache.h"
 #include "jit/jobs.h"
 
 #include <pthread.h>
@@ -19,6 +20,7 @@ typedef struct Store {
     atomic_uint references, attached_count;
     atomic_bool is_shared; /* someone may want a unit that no state is using */
     Jobs jobs;
+    Cache cache;
 
     pthread_mutex_t lock;
     uint32_t unit_count, last_serial;
@@ -33,6 +35,9 @@ void store_add(Store *store, Unit *unit);
 /* The units for a function or loop, latest generation first, each retained. Returns how many. */
 unsigned store_find(Store *store, uint64_t identity, uint32_t header,
                     Unit *found[STORE_VERSION_LIMIT]);
+
+/* All that have their library, each retained. */
+UnitList store_compiled_units(Store *store);
 
 /* Drops the units that no state is using, unless the store is shared. */
 void store_trim(Store *store);

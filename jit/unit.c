@@ -19,7 +19,9 @@ Unit *unit_retain(Unit *unit) {
 static void library_release(Library *library) {
     if (!library || atomic_fetch_sub(&library->references, 1) != 1)
         return;
-    dlclose(library->handle);
+    if (library->handle)
+        dlclose(library->handle);
+    free(library->object.items);
     free(library->assembly);
     free(library);
 }
@@ -29,6 +31,7 @@ void unit_release(Unit *unit) {
         return;
     library_release(unit->library);
     free(unit->lessons.items);
+    free(unit->sightings.items);
     unit_drop_code(unit);
     arena_release(&unit->arena);
     manifest_release(&unit->manifest);

@@ -12,9 +12,10 @@
 /* A shared object, which may hold several units. */
 typedef struct Library {
     atomic_uint references;
-    void *handle;
-    char *assembly; /* for --dump, or NULL */
-    double seconds; /* that the worker took */
+    void *_Atomic handle; /* NULL until one from the cache is needed */
+    VECTOR(char) object;  /* its bytes, if there is a cache */
+    char *assembly;       /* for --dump, or NULL */
+    double seconds;       /* that the worker took */
 } Library;
 
 /* What failing guards had taught the state that made a unit. */
@@ -32,6 +33,17 @@ typedef struct SunkStore {
      * takes the slot's integer unboxed. */
     SlotSource value;
 } SunkStore;
+
+/* One count of the profile that a unit was made from. */
+typedef struct Sighting {
+    LinkIndex routine;
+    uint32_t site;
+    enum { SIGHTING_OF_SIDE, SIGHTING_OF_CASE, SIGHTING_OF_OTHERS } kind;
+    uint64_t key, count;
+} Sighting;
+
+/* That of code which was compiled ahead of time. */
+enum { GENERATION_AHEAD = 0 };
 
 typedef struct UnitExit {
     FrameMap map;
@@ -61,6 +73,12 @@ typedef struct Unit {
     atomic_uint references;
     uint32_t serial; /* unique in the process, and never zero */
     struct Unit *next_in_store;
+
+    /* For the cache. */
+    VECTOR(Sighting) sightings;
+    uint64_t chunk_key;
+    bool is_from_cache;
+    atomic_bool is_outgrown; /* compiled ahead of time, for a program that runs long */
 } Unit;
 
 typedef VECTOR(Unit *) UnitList;

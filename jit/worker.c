@@ -182,13 +182,13 @@ static int create_in_directory(const char *directory, char path[PATH_MAX]) {
     return mkostemps(path, strlen(".so"), O_CLOEXEC);
 }
 
-/* Usually from memory, since the temporary folder may forbid execution. NULL after a failure. */
-static void *load(Worker *worker, const char *object, size_t size) {
+/* Usually from memory, since the temporary folder may forbid execution. */
+void *worker_load(Worker *worker, const char *object, size_t size) {
     void *library = NULL;
     char path[PATH_MAX];
     const char *directory = worker->object_directory;
     int file = directory ? create_in_directory(directory, path) : create_in_memory(path);
-    if (file < 0 || write(file, object, size) != (ssize_t)size) {
+    if (file < 0 || !descriptor_write(file, object, size)) {
         fail(worker, "cannot load compiled code through %s: %s",
              directory ? directory : "/proc/self/fd", strerror(errno));
     } else {
@@ -254,12 +254,16 @@ static WorkerStatus take_reply(Worker *worker, WorkerResult *result) {
     if (header.object_bytes == 0)
         return fail(worker, "%s failed: %.*s", worker->path,
                     quotable_length(text, header.text_bytes), text);
-    void *library = load(worker, object, header.object_bytes);
+    void *library = worker_load(worker, object, header.object_bytes);
     if (!library)
         return WORKER_FAILED;
-    *result =
-        (WorkerResult){library, copy_part(text, header.text_bytes), header.seconds,
-                       header.peak_bytes, copy_part(text + header.text_bytes, header.gimple_bytes)};
+    *result = (WorkerResult){library,
+                             copy_part(text, header.text_bytes),
+                             header.seconds,
+                             header.peak_bytes,
+                             copy_part(text + header.text_bytes, header.gimple_bytes),
+                             object,
+                             header.object_bytes};
     reap_if_ended(worker);
     return WORKER_DONE;
 }

@@ -21,7 +21,9 @@ typedef struct WorkerResult {
     char *assembly; /* if asked for; the caller frees it */
     double seconds;
     size_t peak_bytes;
-    char *gimple; /* like the assembly */
+    char *gimple;       /* like the assembly */
+    const char *object; /* the library's bytes, until the worker is next used */
+    size_t object_bytes;
 } WorkerResult;
 
 /* Starts no process yet. */
@@ -38,6 +40,9 @@ void worker_submit(Worker *worker, const LowFunction *functions, size_t count, u
 
 /* Moves the job along. On WORKER_DONE fills in `result`, and the worker is free again. */
 WorkerStatus worker_collect(Worker *worker, bool wait, WorkerResult *result);
+
+/* Loads the object of an earlier result. NULL after a failure, which is the worker's too. */
+void *worker_load(Worker *worker, const char *object, size_t size);
 
 /* A phrase for the user, such as "cannot start build/tvm-jit: No such file or directory". */
 const char *worker_failure(const Worker *worker);

@@ -99,8 +99,10 @@ Profile *profile_from_counters(Prototype *prototype) {
             continue;
         SiteKind kind = opcode_info[prototype->code[pc].opcode].site;
         Feedback feedback = shared ? feedback_read(&shared[site]) : (Feedback){0};
-        if (saved)
-            add_saved(&feedback, &saved[site], kind);
+        if (saved) {
+            Feedback earlier = feedback_read(&saved[site]);
+            add_saved(&feedback, &earlier, kind);
+        }
         read_site(&profile->sites[site], &feedback, kind);
     }
     profile_propagate_frequencies(profile);

@@ -2,11 +2,14 @@
 
 #include "vm/sanitizer.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     FIRST_VECTOR_CAPACITY = 8,
@@ -80,6 +83,17 @@ void arena_release(Arena *arena) {
     if (arena->bytes > TRIMMED_ARENA_BYTES)
         malloc_trim(0);
     *arena = (Arena){0};
+}
+
+bool descriptor_write(int file, const void *bytes, size_t size) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        (rlim_t)lseek(file, 0, SEEK_CUR) + size > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    errno = ENOSPC; /* the reason for a short count */
+    return write(file, bytes, size) == (ssize_t)size;
 }
 
 double clock_seconds(void) {

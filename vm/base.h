@@ -56,6 +56,10 @@ typedef struct Allowance {
     Vm *vm;
 } Allowance;
 
+/* Writes all of it, or is false with the reason in errno. Past the limit on a file's size it fails,
+ * where write would end the process. */
+bool descriptor_write(int file, const void *bytes, size_t size);
+
 /* Seconds on the monotonic clock. */
 double clock_seconds(void);
 

@@ -2,16 +2,14 @@
 
 #include "vm/gc/collector.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
-Binding *binding_new(Vm *vm, Unit *unit, Routine *root) {
+Binding *binding_new(Vm *vm, Jobs *jobs, Unit *unit, Routine *root, LinkIndex *misfit) {
     const Manifest *manifest = &unit->manifest;
     uint64_t *links = memory_zeroed(manifest->entries.count, sizeof *links);
     heap_waive_limits(vm, 1); /* binding makes routines, and must not be left halfway */
-    RoutineEntry *entry = manifest_bind(manifest, vm, root, links)
-                              ? dlsym(unit->library->handle, unit->code.name)
-                              : NULL;
+    *misfit = manifest_bind(manifest, vm, root, links);
+    RoutineEntry *entry = *misfit == NO_LINK ? jobs_find_entry(jobs, unit) : NULL;
     heap_waive_limits(vm, -1);
     if (!entry) {
         free(links);

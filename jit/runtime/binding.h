@@ -7,7 +7,7 @@
 #ifndef TVM_JIT_RUNTIME_BINDING_H
 #define TVM_JIT_RUNTIME_BINDING_H
 
-#include "jit/unit.h"
+#include "jit/jobs.h"
 
 typedef struct Binding {
     CompiledCode code;
@@ -19,8 +19,9 @@ typedef struct Binding {
     bool is_young;         /* no collection has seen its objects yet */
 } Binding;
 
-/* NULL if the state does not match the manifest. The unit must have its library. */
-Binding *binding_new(Vm *vm, Unit *unit, Routine *root);
+/* NULL if the state does not match the manifest, whose entry `misfit` then says where. The unit
+ * must have its library. */
+Binding *binding_new(Vm *vm, Jobs *jobs, Unit *unit, Routine *root, LinkIndex *misfit);
 void binding_free(Binding *binding);
 
 bool binding_has_dead_object(const Vm *vm, const Binding *binding);

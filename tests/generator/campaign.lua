@@ -6,7 +6,7 @@ local tree = require "tree"
 
 local campaign = {}
 
-campaign.TOTALS = {"programs", "compiled", "deoptimized", "compilations", "deopts", "failed"}
+campaign.TOTALS = {"programs", "compiled", "deoptimized", "compilations", "deopts", "hits", "failed"}
 
 -- Programs run with as many blank lines on top as a report has, so that its line numbers are true.
 local REPORT = "-- tvm %s %s\n-- %s\n-- expected: %s\n-- actual:   %s\n"
@@ -60,6 +60,7 @@ local function check_seed(settings, folder, seed)
     for _, options in ipairs(subject and check.configurations(seed, mode_count) or {}) do
         local fault, totals = check.run(subject, options)
         counts.compilations = counts.compilations + (totals.compiled or 0)
+        counts.hits = (counts.hits or 0) + (totals.cache_hits or 0)
         counts.deopts = counts.deopts + (totals.deopts or 0)
         if fault then
             counts.failed = 1

@@ -10,6 +10,9 @@ local RARITY = 6
 -- Processor time finds a hang however busy the machine is; the clock only finds a deadlock.
 local PROCESSOR_SECONDS, CLOCK_SECONDS = 20, 300
 local OUTPUT_LIMIT = 1 << 26
+local CACHE = " --cache=cache"
+-- Gives the shapes and classes of a second run other numbers than those of the first.
+local RENUMBERING = " -e 'rawset(package, 1, setmetatable({one = 1, two = 2}, {__index = {}}))'"
 
 check.INTERPRETER = "--max-tier=0"
 
@@ -49,7 +52,7 @@ function check.configurations(seed, mode_count)
         list[#list + 1] = ("--profile=%s --compile-after=%d --seed=%d%s%s"):format(mode,
             THRESHOLDS[math.random(#THRESHOLDS)], math.random(1000),
             sometimes(EXTRAS[math.random(#EXTRAS)]),
-            sometimes("--fail-guard=" .. GUARD_PERIODS[math.random(#GUARD_PERIODS)]))
+            sometimes("--fail-guard=" .. GUARD_PERIODS[math.random(#GUARD_PERIODS)])) .. CACHE
     end
     for position, options in ipairs(list) do
         list[position] = options .. sometimes("--gc-stress") .. sometimes("--log=log.csv")
@@ -120,8 +123,7 @@ function check.prepare(tvm, folder, name, source)
     return subject
 end
 
--- Returns the fault or nil, and tvm's totals. A fault has a `kind`, and `expected` and `actual`.
-function check.run(subject, options)
+local function run_once(subject, options)
     local run = execute(subject, ("%s %s --stats=stats.json"):format(subject.tvm, options))
     local statistics = take(subject.folder .. "/stats.json")
     local totals = {}
@@ -142,6 +144,23 @@ function check.run(subject, options)
         subject.counts = exact_counts(take(subject.folder .. "/log.csv"))
     end
     return counts ~= subject.counts and difference("log", subject.counts, counts) or nil, totals
+end
+
+-- Returns the fault or nil, and tvm's totals. A fault has a `kind`, and `expected` and `actual`.
+-- With a cache, it runs twice: to fill it, and to use it.
+function check.run(subject, options)
+    if not options:find(CACHE, 1, true) then
+        return run_once(subject, "--cache=off " .. options)
+    end
+    local fault, totals = run_once(subject, options)
+    if not fault then
+        local again
+        local logs = options:find("--log", 1, true) -- a log would show the renumbering
+        fault, again = run_once(subject, logs and options or options .. RENUMBERING)
+        totals.cache_hits = again.cache_hits
+    end
+    os.execute("rm -rf " .. check.quote(subject.folder .. "/cache"))
+    return fault, totals
 end
 
 return check

@@ -93,7 +93,8 @@ local function supervise(settings)
     end
     totals.seeds = settings.first .. ":" .. last
     print((("seeds $seeds: $programs programs, $compiled through compiled code, $deoptimized deoptimized"
-        .. " ($compilations compilations, $deopts deoptimizations), $failed failed"):gsub("%$(%a+)", totals)))
+        .. " ($compilations compilations, $deopts deoptimizations, $hits cache hits), $failed failed")
+        :gsub("%$(%a+)", totals)))
     return all_finished and totals.failed == 0
 end
 

@@ -117,6 +117,9 @@ static _Noreturn void become_tvm(const RunRequest *request, char *program, const
     VECTOR_PUSH(argv, NULL);
     unsetenv("LUA_INIT");
     unsetenv("LUA_INIT_5_4");
+    /* A test that wants a default cache sets one of these. */
+    unsetenv("XDG_CACHE_HOME");
+    unsetenv("HOME");
     for (size_t i = 0; request->environment && request->environment[i]; i++)
         putenv(memory_copy_text(request->environment[i]));
     for (int stream = 0; stream < STREAM_COUNT; stream++)

@@ -10,6 +10,7 @@
 typedef struct Chunk {
     atomic_size_t references;
     uint64_t file_hash; /* zero unless it was loaded from a file: see thread/files.h */
+    uint64_t cache_key; /* the code cache's; zero until that has looked for the chunk */
     char *source;
     char short_source[SOURCE_SHORT_NAME_SIZE];
     VECTOR(Prototype *) prototypes; /* each before its children, in the order of the source */

@@ -1,0 +1,53 @@
+#include "jit/cache/keys.h"
+
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/platform/x86.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t key_of_chunk(const Chunk *chunk) {
+    char path[PATH_MAX];
+    if (chunk->file_hash && chunk->source[0] == '@' && realpath(chunk->source + 1, path))
+        return XXH3_64bits(path, strlen(path)) | 1;
+    uint64_t key = 0;
+    for (uint32_t i = 0; i < chunk->prototypes.count; i++)
+        key = XXH3_64bits_withSeed(&chunk->prototypes.items[i]->identity, sizeof(uint64_t), key);
+    return key | 1;
+}
+
+/* The linker's hash of the whole program, which is the first object that this is called for. */
+static int hash_build_id(struct dl_phdr_info *program, size_t size, void *hash) {
+    (void)size;
+    for (int i = 0; i < program->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+        size_t step = segment->p_align > 4 ? 8 : 4;
+        for (size_t offset = 0; segment->p_type == PT_NOTE && offset < segment->p_memsz;) {
+            const ElfW(Nhdr) *note = (const void *)(program->dlpi_addr + segment->p_vaddr + offset);
+            size_t head = (sizeof *note + note->n_namesz + step - 1) / step * step;
+            if (note->n_type == NT_GNU_BUILD_ID)
+                *(uint64_t *)hash = XXH3_64bits((const char *)note + head, note->n_descsz);
+            offset += head + (note->n_descsz + step - 1) / step * step;
+        }
+    }
+    return 1;
+}
+
+uint64_t key_of_entry(uint64_t chunk_key, uint64_t settings) {
+    uint64_t build = 0;
+    dl_iterate_phdr(hash_build_id, &build);
+    /* The instruction sets that the worker may use. The C library has asked the processor already.
+     */
+    uint64_t parts[] = {build,
+                        chunk_key,
+                        settings,
+                        CPU_FEATURE_ACTIVE(SSE4_1),
+                        CPU_FEATURE_ACTIVE(AVX),
+                        CPU_FEATURE_ACTIVE(AVX2),
+                        CPU_FEATURE_ACTIVE(BMI1),
+                        CPU_FEATURE_ACTIVE(BMI2)};
+    return build ? XXH3_64bits(parts, sizeof parts) | 1 : 0;
+}
