@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROGRESS_COLUMNS = 79, QUOTED_ERROR_BYTES = 400 };
+enum { PROGRESS_COLUMNS = 79, QUOTED_ERROR_BYTES = 400, WARMING_RUNS = 3 };
 
 typedef enum Scratch { OUTPUT, EXPECTED, ERRORS, STATISTICS, LOG, SCRATCH_COUNT } Scratch;
 
@@ -121,9 +121,15 @@ static bool run_cell(Session *session, BenchProgram *program, uint32_t row_index
              session->paths[report]);
     unlink(session->paths[report]);
 
+    char cache[sizeof session->directory + 64];
+    snprintf(cache, sizeof cache, "--cache=%s/cache-%td", session->directory,
+             program - session->plan->programs.items);
+
     BenchWords words = {0};
     for (uint32_t i = 0; i < row->engine.count; i++)
         VECTOR_PUSH(words, row->engine.items[i]);
+    if (row->is_warm)
+        VECTOR_PUSH(words, cache);
     if (!row->is_peer) {
         VECTOR_PUSH(words, option);
         VECTOR_PUSH(words, "--"); /* so that a script named like a subcommand is a script */
@@ -179,6 +185,15 @@ static void announce(const Session *session, const BenchProgram *program, uint32
     show_progress(session, text);
 }
 
+static bool warm_up(Session *session, BenchProgram *program, uint32_t row) {
+    announce(session, program, row, "filling the cache");
+    BenchUsage usage;
+    for (int run = 0; run < WARMING_RUNS && program->cells[row].outcome == BENCH_AGREES; run++)
+        if (!run_cell(session, program, row, STATISTICS, &usage))
+            return false;
+    return true;
+}
+
 static bool time_round(Session *session, BenchProgram *program, uint32_t round) {
     const BenchPlan *plan = session->plan;
     char stage[64];
@@ -230,6 +245,9 @@ static bool measure_program(Session *session, BenchProgram *program) {
     for (uint32_t row = 0; row < plan->rows.count; row++)
         program->cells[row].miss_rate = NAN;
     session->expected_from = NULL;
+    for (uint32_t row = 0; row < plan->rows.count; row++)
+        if (plan->rows.items[row].is_warm && !warm_up(session, program, row))
+            return false;
     for (uint32_t round = 0; round < plan->runs; round++)
         if (!time_round(session, program, round))
             return false;

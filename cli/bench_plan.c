@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+#define WARM_SUFFIX "-warm"
+
 static const struct {
     const char *name, *options;
     bool predicts;
@@ -20,6 +22,10 @@ static const struct {
     {"static", "--profile=static", true},
     {"dynamic", "--profile=dynamic", true},
     {"random", "--profile=random", true},
+    {"none" WARM_SUFFIX, "--profile=none", false},
+    {"static" WARM_SUFFIX, "--profile=static", false},
+    {"dynamic" WARM_SUFFIX, "--profile=dynamic", false},
+    {"random" WARM_SUFFIX, "--profile=random", false},
 };
 
 static char *keep(BenchPlan *plan, const char *text) {
@@ -60,7 +66,9 @@ static BenchRow *new_row(BenchPlan *plan, const char *name) {
 static bool add_tvm_row(BenchPlan *plan, const char *name, const char *options, bool predicts) {
     BenchRow *row = new_row(plan, name);
     row->predicts = predicts;
+    row->is_warm = name[0] != '-' && strstr(name, WARM_SUFFIX);
     VECTOR_PUSH(row->engine, "/proc/self/exe");
+    VECTOR_PUSH(row->engine, "--cache=off"); /* unless a later option says otherwise */
     const char *problem = add_words(plan, &row->engine, options);
     if (problem)
         return BENCH_FAIL("cannot read the options '%s': %s", options, problem);

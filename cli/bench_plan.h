@@ -14,6 +14,7 @@ typedef struct BenchRow {
     BenchWords engine; /* the executable and its options */
     bool is_peer;      /* not tvm: it gives no statistics, and need not run every program */
     bool predicts;     /* it compiles, so it has a miss rate */
+    bool is_warm;      /* it has a code cache, which untimed runs fill */
 } BenchRow;
 
 typedef enum BenchFigure {

@@ -241,3 +241,12 @@ Test(bench, has_help) {
     cr_expect_eq(result.status, 0);
     cr_expect(text_contains(result.out, "usage: tvm bench"));
 }
+
+Test(bench, compiles_in_cold_rows_only) {
+    scratch_write("a.lua", "for _ = 1, 3e6 do end");
+    json_t *report = report_of(RUN_TVM("bench", "--json", "--runs=2", "--no-log",
+                                       "--only=random-warm", "--variant=--no-background", "a.lua"));
+    cr_expect_eq(number(cell(report, 0, 0), "compiled"), 0);
+    cr_expect_eq(number(cell(report, 0, 1), "compiled"), 1);
+    json_decref(report);
+}
