@@ -30,3 +30,11 @@ bench-layout: $(BUILD)/bench-layout
 
 $(BUILD)/bench-layout: $(call objects,$(call sources,bench/layout) vm/base.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
+
+# CASES is a Lua pattern for the names in bench/constructs/cases.lua.
+.PHONY: bench-constructs
+bench-constructs:
+	@$(INSTALL_PACKAGES) build peers
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@lua5.4 bench/constructs/run.lua '$(CASES)' lua5.4 luajit '$(BUILD)/tvm --max-tier=0' \
+	    '$(BUILD)/tvm --no-background'
