@@ -98,6 +98,7 @@ typedef struct Frame {
     uint32_t *loop_ends; /* by pc; zero unless it is a header */
     bool *in_unit;       /* by pc, in a unit that is one loop; else NULL */
     struct OpenLoop *loop;
+    bool has_peeled; /* the first iteration of the loop at `pc` has just been built */
 } Frame;
 
 typedef struct PhiGuess {
@@ -110,6 +111,7 @@ typedef struct LoopGuess {
     uint64_t key;
     RegionSet written;
     bool has_safepoint;
+    bool is_peeled; /* its first iteration is built apart */
     PhiGuess *phis; /* by slot of the loop's function */
 } LoopGuess;
 
@@ -337,6 +339,8 @@ void build_cases(Builder *builder, const Cases *cases, bool speculates, void (*g
 void frame_prepare(Builder *builder, Frame *frame, Node *routine);
 /* Builds the current frame's function from `first_pc` on. */
 void build_body(Builder *builder, uint32_t first_pc);
+/* The paths that wait at an instruction of the current frame. */
+Join *join_at(Builder *builder, uint32_t pc);
 void build_jump(Builder *builder, uint32_t target);
 /* Builds both sides of the current instruction, which jumps if `jumps` holds. `on_jump` may be
  * NULL. */
@@ -356,8 +360,9 @@ void audit_instruction(Builder *builder);
 
 void find_loops(Builder *builder, Frame *frame);
 void open_loop(Builder *builder);
-/* Finishes the loops that end before `pc`. */
-void close_loops(Builder *builder, uint32_t pc);
+/* Finishes the loops that end before `pc`. Returns where to go on: at `pc`, or at the header of a
+ * loop of which only the first iteration has been built. */
+uint32_t close_loops(Builder *builder, uint32_t pc);
 /* Prepares the root frame of a unit that is one loop. */
 void enter_at_loop(Builder *builder);
 /* False if the loop at `header` is not open. */
@@ -438,6 +443,8 @@ Node *require_plain_table(Builder *builder, Node *table);
 /* `table` must be known to be one. */
 Node *raw_get(Builder *builder, Node *table, Node *key);
 void append_item(Builder *builder, Node *table, Node *key, Node *value);
+/* Returns the item, or nil if there is none. */
+Node *remove_last_item(Builder *builder, Node *table);
 void try_set(Builder *builder, Node *table, Node *key, Node *value);
 
 /* metamethods.c: each is about the current instruction's metamethod. */
@@ -451,6 +458,8 @@ void finish_metamethod(Builder *builder, Instruction instruction);
  * that has the metamethod. */
 bool add_metamethod_cases(Builder *builder, Cases *cases, KindSet first, KindSet second,
                           double share);
+/* The same for a call of what is no function. */
+bool add_callable_cases(Builder *builder, Cases *cases, Node *table, double share);
 
 /* calls.c, inline.c and intrinsics.c */
 

@@ -60,6 +60,13 @@ static void leave_at(Builder *builder, uint32_t pc, const char *reason) {
             exit_cause(builder, EXIT_ROUTINE, reason));
 }
 
+Join *join_at(Builder *builder, uint32_t pc) {
+    Join **join = &builder->frame->joins[pc];
+    if (!*join)
+        *join = arena_allocate(&builder->graph->arena, sizeof(Join));
+    return *join;
+}
+
 void build_jump(Builder *builder, uint32_t target) {
     Frame *frame = builder->frame;
     if (target <= frame->pc) {
@@ -68,9 +75,7 @@ void build_jump(Builder *builder, uint32_t target) {
     } else if (enters_loop_sideways(frame, target)) {
         leave_at(builder, target, "jumped into a loop");
     } else {
-        if (!frame->joins[target])
-            frame->joins[target] = arena_allocate(&builder->graph->arena, sizeof(Join));
-        join_add(builder, frame->joins[target]);
+        join_add(builder, join_at(builder, target));
     }
 }
 
@@ -201,8 +206,7 @@ static void move_to_position(Builder *builder, uint32_t caller) {
 void build_body(Builder *builder, uint32_t first_pc) {
     Frame *frame = builder->frame;
     uint32_t call_position = builder->graph->position;
-    for (uint32_t pc = first_pc; pc < frame->prototype->length; pc++) {
-        close_loops(builder, pc);
+    for (uint32_t pc = first_pc; (pc = close_loops(builder, pc)) < frame->prototype->length; pc++) {
         frame->pc = pc;
         if (frame->joins[pc])
             join_here(builder, frame->joins[pc]);
@@ -226,7 +230,7 @@ void build_body(Builder *builder, uint32_t first_pc) {
                 build_instruction(builder, builder->instruction);
         }
     }
-    close_loops(builder, UINT32_MAX);
+
     builder->graph->position = call_position;
 }
 

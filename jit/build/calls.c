@@ -188,21 +188,39 @@ static void take_results(Builder *builder, const CallSite *call, Node *result, b
         push(builder, first_result(builder, result, first));
         return;
     }
-    call_leaf(builder, HELPER_SPREAD_RESULTS, REP_NONE, 0,
-              ARGUMENTS(builder->vm_node, slot_address(builder, call->callee_base), result,
-                        wanted_count(builder, call->wanted)));
+    /* Mostly the results are in place already. */
+    Join spread = {0};
+    Join done = {0};
+    builder->path.top = first;
+    builder->path.open = OPEN_NONE;
+    branch_unless(builder, machine(builder, LOW_EQUAL, result, marker(builder, VALUE_MULTIPLE)), -1,
+                  &spread);
+    if (call->wanted != RESULTS_OPEN)
+        branch_unless(builder,
+                      machine(builder, LOW_LESS_EQUAL, word(builder, call->wanted),
+                              load_result_count(builder)),
+                      -1, &spread);
+    join_add(builder, &done);
+    if (join_enter(builder, &spread))
+        call_leaf(builder, HELPER_SPREAD_RESULTS, REP_NONE, 0,
+                  ARGUMENTS(builder->vm_node, slot_address(builder, call->callee_base), result,
+                            wanted_count(builder, call->wanted)));
+    join_here(builder, &done);
     reload_results(builder, first, call->wanted);
 }
 
+/* NULL unless the node is a constant. */
 static const Routine *routine_of(const Builder *builder, const Node *routine) {
-    return manifest_pointer(&builder->graph->manifest, (LinkIndex)routine->immediate);
+    return routine && routine->kind == NODE_LINK
+               ? manifest_pointer(&builder->graph->manifest, (LinkIndex)routine->immediate)
+               : NULL;
 }
 
 /* Fills in the address and arguments that call a routine, or this very unit. */
 static void enter_routine(Builder *builder, Node *routine, Node *base, Node *count,
                           Node *inputs[5]) {
-    bool is_self =
-        routine->immediate == LINK_ROOT_ROUTINE && builder->graph->header == WHOLE_FUNCTION;
+    bool is_self = routine == link_node(builder, LINK_ROOT_ROUTINE) &&
+                   builder->graph->header == WHOLE_FUNCTION;
     inputs[0] = is_self
                     ? NULL
                     : load_word(builder, MEMBER(routine, Routine, entry, REGION_UNTRACKED), NULL);
@@ -242,14 +260,14 @@ static void make_tail_call(Builder *builder, const CallSite *call, Node *routine
                   &(Node){.kind = NODE_CALL, .inputs = inputs, .input_count = COUNT_OF(inputs)}));
 }
 
-/* `routine` is that of the callee, if it is known. */
+/* `routine` is that of the callee, if that is known to be a closure. */
 static void make_call(Builder *builder, Node *routine) {
     CallSite call = current_call(builder);
     const Frame *frame = builder->frame;
     Continuation *continuation = is_tail_call(builder) ? frame->continuation : NULL;
-    if (routine && builder->path.open != OPEN_UNCOUNTED)
-        for (; call.count < routine_of(builder, routine)->parameter_count &&
-               builder->path.top < builder->slot_limit;
+    const Routine *target = routine_of(builder, routine);
+    if (target && builder->path.open != OPEN_UNCOUNTED)
+        for (; call.count < target->parameter_count && builder->path.top < builder->slot_limit;
              call.count++)
             push(builder, immediate(builder, VALUE_NIL));
     if (is_tail_call(builder) && !continuation) {
@@ -277,8 +295,7 @@ static void make_call(Builder *builder, Node *routine) {
     /* An inlined function's tail call gives its results straight to that function's caller. */
     if (continuation)
         call.wanted = continuation->wanted;
-    take_results(builder, &call, result,
-                 routine && returns_one_value(routine_of(builder, routine)->prototype));
+    take_results(builder, &call, result, target && returns_one_value(target->prototype));
     if (!continuation) {
         check_validity(builder);
     } else if (is_reachable(builder)) {
@@ -338,6 +355,14 @@ static void call_routine(Builder *builder, const Case *self) {
         make_call(builder, routine);
 }
 
+static void call_any_closure(Builder *builder, const Case *self) {
+    (void)self;
+    Node *callee = callee_of(builder);
+    Node *proof = require_kinds(builder, callee, KINDS(KIND_CLOSURE));
+    if (is_reachable(builder))
+        make_call(builder, load_routine(builder, callee, proof));
+}
+
 static void call_builtin(Builder *builder, const Case *self) {
     require_callee(builder, self->node);
     if (!is_reachable(builder))
@@ -366,6 +391,8 @@ static ProfileCase seen_calls(const SiteProfile *site, uint64_t target) {
 /* Adds a case if knowing the target gains anything over a generic call. */
 static bool add_target(Builder *builder, Cases *cases, uint64_t target) {
     ProfileCase seen = seen_calls(current_site(builder), target);
+    if (target == TARGET_OTHER)
+        return add_callable_cases(builder, cases, callee_of(builder), seen.share);
     if (target < TARGET_FIRST_ROUTINE) {
         Node *builtin =
             target > TARGET_NATIVE ? ask(builder, ASK_BUILTIN, NULL, target - TARGET_NATIVE) : NULL;
@@ -400,14 +427,20 @@ void build_call(Builder *builder) {
         add_case(&cases, (Case){call_builtin, 1, seen, .node = callee});
     } else {
         is_covered = !site->others;
+        bool only_closures = true;
         for (unsigned i = 0; i < site->case_count; i++) {
             uint64_t target = observed_target(site->cases[i].key);
+            only_closures &= target >= TARGET_FIRST_ROUTINE;
             bool is_repeat = false;
             for (unsigned j = 0; j < i; j++)
                 is_repeat |= observed_target(site->cases[j].key) == target;
             if (!is_repeat)
                 is_covered &=
                     cases.count < TARGET_CASE_LIMIT && add_target(builder, &cases, target);
+        }
+        if (!is_covered && only_closures && may_speculate(builder)) {
+            add_case(&cases, (Case){call_any_closure, .share = 1});
+            is_covered = true;
         }
     }
     build_cases(builder, &cases, is_covered && may_speculate(builder), call_in_general);

@@ -176,6 +176,26 @@ void append_item(Builder *builder, Node *table, Node *key, Node *value) {
     store_value(builder, item_place(array, length), value, boxed(builder, table));
 }
 
+Node *remove_last_item(Builder *builder, Node *table) {
+    Node *proof = require_plain_table(builder, table);
+    Node *array = array_of(builder, table, proof);
+    Node *length = array_length(builder, table, proof);
+    proof = require(builder, machine(builder, LOW_LESS, word(builder, 0), length), "an empty list");
+    Node *index = machine(builder, LOW_ADD, length, word(builder, -1));
+    /* The border moves down by one only if the item before is there. For the first item, this reads
+     * the array's length and capacity, which are not nil either. */
+    _Static_assert(offsetof(Array, items) - offsetof(Array, length) == sizeof(Value) &&
+                       VALUE_NIL == 0,
+                   "length and capacity take the place of item zero");
+    Place before = item_place(array, machine(builder, LOW_ADD, length, word(builder, -2)));
+    before.region = REGION_UNTRACKED;
+    require_kinds(builder, load_value(builder, before, KINDS_ANY, proof), NOT_NIL);
+    Node *item = load_value(builder, item_place(array, index), KINDS_ANY, proof);
+    store_value(builder, item_place(array, index), immediate(builder, VALUE_NIL), table);
+    store(builder, MEMBER(array, Array, length, REGION_LENGTH), index);
+    return item;
+}
+
 static void set_new_item(Builder *builder, const Case *self) {
     (void)self;
     append_item(builder, peek(builder, 2), peek(builder, 1), peek(builder, 0));

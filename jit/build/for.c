@@ -42,6 +42,29 @@ static void prepare_integers(Builder *builder, const Case *self) {
                  as_word(builder, for_slot(builder, which)));
 }
 
+static bool is_float_loop(const Builder *builder) {
+    return known_kinds(builder, for_slot(builder, FOR_INDEX)) == KINDS(KIND_FLOAT) &&
+           known_kinds(builder, for_slot(builder, FOR_LIMIT)) == KINDS(KIND_FLOAT) &&
+           known_kinds(builder, for_slot(builder, FOR_STEP)) == KINDS(KIND_FLOAT);
+}
+
+static void prepare_floats(Builder *builder, const Case *self) {
+    (void)self;
+    for (int which = FOR_INDEX; which <= FOR_STEP; which++)
+        require_kinds(builder, for_slot(builder, which), SMALL | KINDS(KIND_FLOAT));
+    Node *step = for_slot(builder, FOR_STEP);
+    require(builder,
+            machine(builder, LOW_OR,
+                    is_kind(builder, for_slot(builder, FOR_INDEX), KINDS(KIND_FLOAT)),
+                    is_kind(builder, step, KINDS(KIND_FLOAT))),
+            "an integer loop");
+    require(builder, machine(builder, LOW_NOT_EQUAL, as_float(builder, step), real(builder, 0)),
+            "a step of zero");
+    for (int which = FOR_INDEX; which <= FOR_STEP; which++)
+        set_slot(builder, first_for_slot(builder) + which,
+                 as_float(builder, for_slot(builder, which)));
+}
+
 static void prepare_in_general(Builder *builder) {
     Node *step = for_slot(builder, FOR_STEP);
     KindSet start_kinds = known_kinds(builder, for_slot(builder, FOR_INDEX));
@@ -70,16 +93,37 @@ static void build_for_prepare(Builder *builder) {
         require_kinds(builder, for_slot(builder, FOR_STEP), KINDS_INTEGER);
     }
     Cases cases = {0};
-    add_case(&cases, (Case){prepare_integers, 1, .key = SMALL | (kinds & KINDS_INTEGER)});
-    build_cases(builder, &cases, speculates && kinds_within(kinds, KINDS_INTEGER),
+    const SiteProfile *site = current_site(builder);
+    bool is_float = site->case_count > 0;
+    for (unsigned i = 0; i < site->case_count; i++)
+        is_float &= (observed_left(site->cases[i].key) & KINDS(KIND_FLOAT)) != 0;
+    if (is_float && site->evidence == EVIDENCE_OBSERVED)
+        add_case(&cases, (Case){prepare_floats, .share = 1});
+    else
+        add_case(&cases, (Case){prepare_integers, 1, .key = SMALL | (kinds & KINDS_INTEGER)});
+    build_cases(builder, &cases, speculates && (is_float || kinds_within(kinds, KINDS_INTEGER)),
                 prepare_in_general);
 }
 
 /* `rising` if the step is positive, else `falling`. */
 static Node *by_direction(Builder *builder, Node *step, Node *rising, Node *falling) {
-    Node *rises = machine(builder, LOW_LESS, word(builder, 0), step);
+    Node *rises =
+        machine(builder, LOW_LESS,
+                step->representation == REP_FLOAT ? real(builder, 0) : word(builder, 0), step);
     return machine(builder, LOW_OR, machine(builder, LOW_AND, rises, rising),
                    machine(builder, LOW_AND, negation(builder, rises), falling));
+}
+
+/* Whether the relation holds between an index and the limit, in the loop's direction. */
+static Node *relate_to_limit(Builder *builder, Node *index, LowOperation relation,
+                             bool is_limit_first) {
+    Representation representation = index->representation;
+    Node *limit = represented(builder, for_slot(builder, FOR_LIMIT), representation);
+    Node *first = is_limit_first ? limit : index;
+    Node *second = is_limit_first ? index : limit;
+    return by_direction(builder, represented(builder, for_slot(builder, FOR_STEP), representation),
+                        machine(builder, relation, first, second),
+                        machine(builder, relation, second, first));
 }
 
 static void build_for_enter(Builder *builder) {
@@ -87,11 +131,10 @@ static void build_for_enter(Builder *builder) {
     Node *limit = for_slot(builder, FOR_LIMIT);
     Node *step = for_slot(builder, FOR_STEP);
     Node *runs = NULL;
-    if (is_integer_loop(builder)) {
-        runs = by_direction(
-            builder, as_word(builder, step),
-            machine(builder, LOW_LESS_EQUAL, as_word(builder, index), as_word(builder, limit)),
-            machine(builder, LOW_LESS_EQUAL, as_word(builder, limit), as_word(builder, index)));
+    if (is_integer_loop(builder) || is_float_loop(builder)) {
+        /* As in for_runs, a NaN is not past the limit. */
+        Node *start = is_float_loop(builder) ? as_float(builder, index) : as_word(builder, index);
+        runs = negation(builder, relate_to_limit(builder, start, LOW_LESS, true));
     } else {
         runs = call_pure(
             builder, HELPER_FOR_RUNS, REP_WORD,
@@ -133,6 +176,12 @@ static void loop_over_integers(Builder *builder, const Case *self) {
     build_branch(builder, goes_on, step_index, step);
 }
 
+static void loop_over_floats(Builder *builder) {
+    Node *next = machine(builder, LOW_ADD, as_float(builder, for_slot(builder, FOR_INDEX)),
+                         as_float(builder, for_slot(builder, FOR_STEP)));
+    build_branch(builder, relate_to_limit(builder, next, LOW_LESS_EQUAL, false), set_index, next);
+}
+
 static void loop_in_general(Builder *builder) {
     Node *index = for_slot(builder, FOR_INDEX);
     Node *next = call_leaf(builder, HELPER_FOR_ADVANCE, REP_VALUE, 0,
@@ -150,6 +199,8 @@ void build_numeric_for(Builder *builder) {
         build_for_prepare(builder);
     } else if (builder->instruction.opcode == OP_FOR_ENTER) {
         build_for_enter(builder);
+    } else if (is_float_loop(builder)) {
+        loop_over_floats(builder);
     } else {
         Cases cases = {0};
         add_case(&cases, (Case){loop_over_integers, .share = 1});
@@ -220,8 +271,8 @@ static void finish_iteration(Builder *builder, Node *key, Node *value) {
 }
 
 /* Goes on with the array's item number `index`, counted from 0, unless there is none. */
-static Node *try_item(Builder *builder, Node *table, Node *index, Node *proof, Join *otherwise) {
-    double ends = jump_probability(builder->frame, builder->frame->pc + 1);
+static Node *try_item(Builder *builder, Node *table, Node *index, Node *proof, double ends,
+                      Join *otherwise) {
     Node *array = array_of(builder, table, proof);
     Node *capacity = load_word(builder, MEMBER(array, Array, capacity, REGION_ARRAY_POINTER), NULL);
     proof = branch_unless(builder, machine(builder, LOW_BELOW, index, capacity),
@@ -248,7 +299,9 @@ static void iterate_by_index(Builder *builder, const Case *self) {
     Node *nil = immediate(builder, VALUE_NIL);
 
     Join no_item = {0};
-    finish_iteration(builder, key, try_item(builder, table, last, proof, &no_item));
+    finish_iteration(builder, key,
+                     try_item(builder, table, last, proof,
+                              jump_probability(builder->frame, builder->frame->pc + 1), &no_item));
     if (!join_enter(builder, &no_item))
         return;
     Join unusual = {0};
@@ -278,7 +331,8 @@ static void iterate_by_position(Builder *builder, const Case *self) {
     Node *position = as_word(builder, builder->path.slots[slot].value);
 
     Join no_item = {0};
-    Node *item = try_item(builder, table, position, proof, &no_item);
+    /* The profile does not tell how many of the keys are in the array. */
+    Node *item = try_item(builder, table, position, proof, -1, &no_item);
     if (is_reachable(builder)) {
         /* An array's index is small, which spares the key its box. */
         Node *key = machine(builder, LOW_AND, machine(builder, LOW_ADD, position, word(builder, 1)),

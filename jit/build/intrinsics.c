@@ -90,19 +90,27 @@ static bool build_real_function(Builder *builder, Builtin builtin, const CallSit
 }
 
 static bool build_extreme(Builder *builder, Builtin builtin, const CallSite *call) {
-    KindSet first = call->count == 2 ? number_kinds(builder, call, 0) : 0;
-    KindSet second = first ? number_kinds(builder, call, 1) : 0;
-    if (!second)
-        return false;
-    bool are_integers = kinds_within(first | second, KINDS_INTEGER);
-    KindSet exact = are_integers ? KINDS_INTEGER : SMALL | FLOAT;
-    Node *x = argument(builder, call, 0);
-    Node *y = argument(builder, call, 1);
-    require_operands(builder, x, y, observe_types(first & exact, second & exact));
+    KindSet kinds[NATIVE_FREE_SLOTS];
+    KindSet all = 0;
+    for (int i = 0; i < call->count; i++) {
+        kinds[i] = number_kinds(builder, call, i);
+        if (!kinds[i])
+            return false;
+        all |= kinds[i];
+    }
+    bool are_integers = kinds_within(all, KINDS_INTEGER);
+    for (int i = 0; i < call->count; i++)
+        require_kinds(builder, argument(builder, call, i),
+                      kinds[i] & (are_integers ? KINDS_INTEGER : SMALL | FLOAT));
     Node *(*unbox)(Builder *, Node *) = are_integers ? as_word : as_float;
-    Node *lower = unbox(builder, builtin == BUILTIN_MATH_MAX ? x : y);
-    Node *higher = unbox(builder, builtin == BUILTIN_MATH_MAX ? y : x);
-    return give(builder, call, choose(builder, machine(builder, LOW_LESS, lower, higher), y, x));
+    Node *best = argument(builder, call, 0);
+    for (int i = 1; i < call->count; i++) {
+        Node *next = argument(builder, call, i);
+        Node *lower = unbox(builder, builtin == BUILTIN_MATH_MAX ? best : next);
+        Node *higher = unbox(builder, builtin == BUILTIN_MATH_MAX ? next : best);
+        best = choose(builder, machine(builder, LOW_LESS, lower, higher), next, best);
+    }
+    return give(builder, call, best);
 }
 
 static Node *load_byte(Builder *builder, Node *string, Node *index, Node *proof) {
@@ -125,10 +133,35 @@ static Node *byte_string(Builder *builder, Node *code, Node *proof) {
     return load_value(builder, place, KINDS(KIND_STRING), proof);
 }
 
+/* The range is taken to have as many bytes as the call wants results. */
+static bool build_bytes(Builder *builder, const CallSite *call) {
+    enum { BYTE_LIMIT = 8 };
+    if (call->wanted == 0 || call->wanted > BYTE_LIMIT || current_history(builder).failures)
+        return false;
+    Node *string = argument(builder, call, 0);
+    Node *length =
+        string_length(builder, string, require_kinds(builder, string, KINDS(KIND_STRING)));
+    Node *first = require_integer(builder, argument(builder, call, 1));
+    Node *last = require_integer(builder, argument(builder, call, 2));
+    Node *index = machine(builder, LOW_ADD, first, word(builder, -1));
+    Node *end = machine(builder, LOW_ADD, index, word(builder, call->wanted));
+    Node *fits = machine(builder, LOW_AND, machine(builder, LOW_BELOW, index, length),
+                         machine(builder, LOW_LESS_EQUAL, end, length));
+    Node *proof =
+        require(builder, machine(builder, LOW_AND, fits, machine(builder, LOW_EQUAL, end, last)),
+                "another range of bytes");
+    Node *bytes[BYTE_LIMIT];
+    for (uint32_t i = 0; i < call->wanted; i++)
+        bytes[i] =
+            load_byte(builder, string, machine(builder, LOW_ADD, index, word(builder, i)), proof);
+    deliver_results(builder, call, bytes, (int)call->wanted);
+    return true;
+}
+
 static bool build_byte(Builder *builder, const CallSite *call) {
     Node *string = argument(builder, call, 0);
     if (call->count > 2 && argument(builder, call, 2) != argument(builder, call, 1))
-        return false;
+        return build_bytes(builder, call);
     Node *length =
         string_length(builder, string, require_kinds(builder, string, KINDS(KIND_STRING)));
     Node *position =
@@ -307,6 +340,12 @@ static bool build_insert(Builder *builder, const CallSite *call) {
     return true;
 }
 
+static bool build_remove(Builder *builder, const CallSite *call) {
+    if (call->count != 1)
+        return false;
+    return give(builder, call, remove_last_item(builder, argument(builder, call, 0)));
+}
+
 bool build_intrinsic(Builder *builder, Builtin builtin, const CallSite *call) {
     if (call->count == 0 || call->count > NATIVE_FREE_SLOTS)
         return false;
@@ -344,6 +383,7 @@ bool build_intrinsic(Builder *builder, Builtin builtin, const CallSite *call) {
             string_length(builder, first, require_kinds(builder, first, KINDS(KIND_STRING))));
     case BUILTIN_STRING_SUB: return build_sub(builder, call);
     case BUILTIN_TABLE_INSERT: return build_insert(builder, call);
+    case BUILTIN_TABLE_REMOVE: return build_remove(builder, call);
     default: return false;
     }
 }

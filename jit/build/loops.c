@@ -9,16 +9,20 @@
 typedef struct OpenLoop {
     struct OpenLoop *outer; /* in the same frame */
     uint32_t header;
-    NaturalLoop *loop;
+    NaturalLoop *loop; /* NULL while the first iteration is being peeled off */
     LoopGuess *guess;
     Path start; /* at the header, with its phis */
     Join back_edges;
     bool is_counted, is_brief;
-    uint32_t allocations, safepoints, loops_opened; /* the builder's, when it was opened */
+    uint32_t allocations, safepoints, loops_opened,
+        node_count; /* the builder's, when it was opened */
 } OpenLoop;
 
 /* A constant bound up to which an innermost loop may run without a poll. */
 enum { BRIEF_ITERATIONS = 1 << 20 };
+
+/* A loop of more nodes than this is not built twice. */
+enum { PEELED_NODE_LIMIT = 500 };
 
 /* How often a loop that is a unit is taken to iterate, for the choice of what to inline. */
 static const double ENTERED_LOOP_FREQUENCY = 10;
@@ -187,11 +191,27 @@ static void bound_index(Builder *builder, OpenLoop *open, Node *index, const Slo
         (uint64_t)high - (uint64_t)low <= (node_is_constant(limit) ? BRIEF_ITERATIONS : UINT32_MAX);
 }
 
+/* Opens a loop whose back edges lead on to the real one. */
+static void open_first_iteration(Builder *builder) {
+    Frame *frame = builder->frame;
+    OpenLoop *open = arena_allocate(&builder->graph->arena, sizeof *open);
+    *open = (OpenLoop){.outer = frame->loop, .header = frame->pc};
+    frame->loop = open;
+    int first = builder->path.top - FOR_SLOTS;
+    if (is_counted(frame, frame->pc))
+        set_slot(builder, first + FOR_VARIABLE, builder->path.slots[first + FOR_INDEX].value);
+}
+
 void open_loop(Builder *builder) {
     Frame *frame = builder->frame;
     Path *path = &builder->path;
     Arena *arena = &builder->graph->arena;
     LoopGuess *guess = find_guess(builder, path->top - frame->base);
+    if (guess->is_peeled && !frame->has_peeled) {
+        open_first_iteration(builder);
+        return;
+    }
+    frame->has_peeled = false;
     guard_wanted_kinds(builder, guess);
     if (!is_reachable(builder))
         return;
@@ -234,6 +254,7 @@ void open_loop(Builder *builder) {
     open->allocations = builder->allocations;
     open->safepoints = builder->safepoints;
     open->loops_opened = ++builder->loops_opened;
+    open->node_count = builder->graph->node_count;
 }
 
 bool build_back_edge(Builder *builder, uint32_t header) {
@@ -285,6 +306,17 @@ static RegionSet written_regions(const Builder *builder, const OpenLoop *open) {
     return written & REGIONS_ALL;
 }
 
+/* `sum = 0` starts as an integer and is a float from the second iteration on. Only a loop that
+ * begins there can keep it unboxed. */
+static void consider_peeling(Builder *builder, const OpenLoop *open, const Node *phi,
+                             KindSet kinds) {
+    if (open->guess->is_peeled || phi->representation != REP_VALUE || kinds != KINDS(KIND_FLOAT) ||
+        builder->loops_opened != open->loops_opened ||
+        builder->graph->node_count - open->node_count > PEELED_NODE_LIMIT)
+        return;
+    open->guess->is_peeled = builder->guesses->were_wrong = true;
+}
+
 static void complete_phis(Builder *builder, const OpenLoop *open) {
     int base = builder->frame->base;
     int end = builder->path.top - (open->is_counted ? FOR_SLOTS - FOR_VARIABLE : 0);
@@ -298,6 +330,7 @@ static void complete_phis(Builder *builder, const OpenLoop *open) {
             continue;
         }
         KindSet kinds = known_kinds(builder, value);
+        consider_peeling(builder, open, phi, kinds);
         bool is_bounded_index = !phi->guess;
         if (kinds_within(kinds, phi->kinds) ||
             (is_bounded_index && kinds_within(kinds, KINDS_INTEGER))) {
@@ -331,14 +364,25 @@ static void close_loop(Builder *builder, OpenLoop *open) {
     end_block(builder, END_JUMP, NULL);
 }
 
-void close_loops(Builder *builder, uint32_t pc) {
+uint32_t close_loops(Builder *builder, uint32_t pc) {
     Frame *frame = builder->frame;
     while (frame->loop && frame->loop_ends[frame->loop->header] <= pc) {
+        OpenLoop *open = frame->loop;
+        if (!open->loop) {
+            if (is_reachable(builder))
+                join_add(builder, join_at(builder, pc));
+            frame->loop = open->outer;
+            frame->has_peeled = join_enter(builder, &open->back_edges);
+            if (frame->has_peeled)
+                return open->header;
+            continue;
+        }
         Join after = {0};
         join_add(builder, &after);
-        close_loop(builder, frame->loop);
-        builder->loop = frame->loop->loop->outer;
-        frame->loop = frame->loop->outer;
+        close_loop(builder, open);
+        builder->loop = open->loop->outer;
+        frame->loop = open->outer;
         join_enter(builder, &after);
     }
+    return pc;
 }

@@ -70,8 +70,12 @@ static uint32_t get_arguments(const Builder *builder, Node *arguments[3]) {
     return count;
 }
 
-static Node *class_of(Builder *builder, Node *table) {
-    return machine(builder, LOW_SHIFT_RIGHT, load_layout(builder, table), word(builder, 16));
+static void require_class(Builder *builder, Node *table, Node *class_node) {
+    if (known_layout(builder, table))
+        return;
+    Node *found = machine(builder, LOW_SHIFT_RIGHT, load_layout(builder, table), word(builder, 16));
+    Node *proof = require(builder, machine(builder, LOW_EQUAL, found, class_node), "another class");
+    learn(builder, table, KINDS(KIND_TABLE), NULL, proof);
 }
 
 /* The case's key is the number of the argument whose class it is for. */
@@ -79,12 +83,7 @@ static void with_metamethod(Builder *builder, const Case *self) {
     Node *arguments[3];
     uint32_t count = get_arguments(builder, arguments);
     Node *table = arguments[self->key];
-    if (!known_layout(builder, table)) {
-        Node *proof =
-            require(builder, machine(builder, LOW_EQUAL, class_of(builder, table), self->node),
-                    "another class");
-        learn(builder, table, KINDS(KIND_TABLE), NULL, proof);
-    }
+    require_class(builder, table, self->node);
     Metamethod metamethod = current_metamethod(builder);
     if (self->key == 1) {
         require_kinds(builder, arguments[0], KINDS_NUMBER);
@@ -100,11 +99,10 @@ static void with_metamethod(Builder *builder, const Case *self) {
     inline_metamethod(builder, self->second_node, arguments, count);
 }
 
-/* Fills in the classes that argument `which` may have; none if there are too many. */
-static unsigned find_classes(Builder *builder, unsigned which, Node *classes[CLASS_CASE_LIMIT]) {
-    Node *arguments[3];
-    get_arguments(builder, arguments);
-    const Node *layout = known_layout(builder, arguments[which]);
+/* Fills in the classes that the table may have; none if there are too many. */
+static unsigned find_classes(Builder *builder, Node *table, Metamethod metamethod,
+                             Node *classes[CLASS_CASE_LIMIT]) {
+    const Node *layout = known_layout(builder, table);
     if (layout) {
         classes[0] = layout_class(builder, layout);
         return 1;
@@ -112,7 +110,7 @@ static unsigned find_classes(Builder *builder, unsigned which, Node *classes[CLA
     Vm *vm = builder->vm;
     unsigned count = 0;
     ClassId found[CLASS_CASE_LIMIT];
-    for (ClassId id = CLASS_NONE; (id = class_next_with(vm, id, current_metamethod(builder)));) {
+    for (ClassId id = CLASS_NONE; (id = class_next_with(vm, id, metamethod));) {
         if (count == CLASS_CASE_LIMIT)
             return 0;
         found[count++] = id;
@@ -129,13 +127,48 @@ bool add_metamethod_cases(Builder *builder, Cases *cases, KindSet first, KindSet
                    ask(builder, ASK_BARE_NUMBERS, NULL, 0)))
         return false;
     Node *classes[CLASS_CASE_LIMIT];
-    unsigned count = find_classes(builder, which, classes);
+    Node *arguments[3];
+    get_arguments(builder, arguments);
+    unsigned count = find_classes(builder, arguments[which], current_metamethod(builder), classes);
     bool is_covered = count > 0;
     for (unsigned i = 0; i < count; i++) {
         Node *handler = inlinable_metamethod(builder, classes[i], share);
         if (handler)
             add_case(cases, (Case){with_metamethod, share / count, which, classes[i], handler});
         is_covered &= handler != NULL;
+    }
+    return is_covered;
+}
+
+/* As call_resolve does: the table becomes the first argument of an ordinary call. */
+static void call_handler(Builder *builder, const Case *self) {
+    int function = current_call(builder).callee_base + FRAME_FUNCTION;
+    Node *table = builder->path.slots[function].value;
+    require_class(builder, table, self->node);
+    if (!is_reachable(builder))
+        return;
+    push(builder, table);
+    for (int slot = builder->path.top - 1; slot > function + FRAME_HEADER; slot--)
+        set_slot(builder, slot, builder->path.slots[slot - 1].value);
+    set_slot(builder, function + FRAME_HEADER, table);
+    set_slot(builder, function, self->second_node);
+    builder->instruction.a++;
+    build_call(builder);
+}
+
+bool add_callable_cases(Builder *builder, Cases *cases, Node *table, double share) {
+    if (builder->instruction.opcode == OP_ITERATE_CALL || builder->path.open == OPEN_UNCOUNTED)
+        return false;
+    Node *classes[CLASS_CASE_LIMIT];
+    unsigned count = find_classes(builder, table, META_CALL, classes);
+    bool is_covered = count > 0;
+    for (unsigned i = 0; i < count; i++) {
+        Node *handler = ask(builder, ASK_METAMETHOD, classes[i], META_CALL);
+        if (handler && value_is(known_object(builder, handler), KIND_CLOSURE))
+            add_case(cases, (Case){call_handler, share / count, .node = classes[i],
+                                   .second_node = handler});
+        else
+            is_covered = false;
     }
     return is_covered;
 }

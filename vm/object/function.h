@@ -64,7 +64,8 @@ struct Closure {
     X(MATH_FLOOR, "math.floor") X(MATH_MAX, "math.max") X(MATH_MIN, "math.min")                    \
     X(MATH_SQRT, "math.sqrt") X(MATH_SIN, "math.sin") X(MATH_COS, "math.cos")                      \
     X(MATH_EXP, "math.exp") X(STRING_BYTE, "string.byte") X(STRING_CHAR, "string.char")            \
-    X(STRING_LEN, "string.len") X(STRING_SUB, "string.sub") X(TABLE_INSERT, "table.insert")
+    X(STRING_LEN, "string.len") X(STRING_SUB, "string.sub") X(TABLE_INSERT, "table.insert")    \
+    X(TABLE_REMOVE, "table.remove")
 // clang-format on
 
 typedef enum Builtin {

@@ -134,6 +134,9 @@ int64_t call_resolve(Vm *vm, Value *base, int64_t count) {
     /* The chain is measured first, so that the arguments move once and a ring overflows quickly. */
     int64_t length = 0;
     Value callee = base[FRAME_FUNCTION];
+    /* Compiled code can only call a table directly if it has a class. */
+    if (value_is(callee, KIND_TABLE))
+        class_refresh(vm, value_as_table(callee));
     for (; !value_is_function(callee); length++) {
         Value handler = value_metamethod(vm, callee, META_CALL);
         if (handler == VALUE_NIL)

@@ -36,10 +36,12 @@ static const double float_powers[EXACT_EXPONENT + 1] = {
 };
 
 double float_modulo(double a, double b) {
-    /* fmod works a bit at a time, and whole operands are common. */
-    int64_t whole_a, whole_b;
-    if (a > 0 && b > 0 && float_to_integer(a, &whole_a) && float_to_integer(b, &whole_b))
-        return (double)(whole_a % whole_b);
+    /* fmod works a bit at a time. A quotient that is right, or one too high, leaves an exact
+     * remainder. */
+    if (a >= 0 && b > 0 && a / b < 0x1p52) {
+        double rest = a < b ? a : fma(-(double)(int64_t)(a / b), b, a);
+        return rest < 0 ? rest + b : rest;
+    }
     double remainder = fmod(a, b);
     bool signs_differ = (remainder < 0 && b > 0) || (remainder > 0 && b < 0);
     return signs_differ ? remainder + b : remainder;

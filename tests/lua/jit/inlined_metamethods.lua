@@ -11,6 +11,7 @@ function Box.__len(a) return a.value + 1 end
 function Box.__eq(a, b) return a.value == b.value and "yes" or nil end
 function Box.__lt(a, b) return a.value < b.value and 0 end
 function Box.__le(a, b) return a.value <= b.value end
+function Box.__call(a, k, ...) return a.value * k, ... end
 function Box.__newindex(a, key, value) stored[key] = a.value + value end
 function Box.__index(a, key)
     local doubled = a.value * 2
@@ -35,6 +36,7 @@ local function try(x, y)
     local order = (x > y and 1 or 0) + (x ~= y and 2 or 0)
     check.values({x + y + 1, -x, x + 1, order, x <= y, x == y, 2 * x, 2 * y, true}, operate(box(x), box(y)))
     check.values({x + 1, y + 2}, stored.field, stored[1])
+    check.values({3 * x, y, "last"}, box(x)(3, y, "last"))
 end
 
 for i = 1, 40 do
@@ -46,4 +48,4 @@ end
 try(1 << 60, 3)
 
 local _, trace = xpcall(operate, debug.traceback, box(1), box({}))
-check.equal(trace:match(":8: in metamethod '(%a+)'\n[^\n]*:21: in "), "add")
+check.equal(trace:match(":8: in metamethod '(%a+)'\n[^\n]*:22: in "), "add")

@@ -1,0 +1,33 @@
+-- A library function that is compiled inline covers the common use. The rest must still work.
+local check = require "check"
+
+local function pop(list) return table.remove(list), #list end
+local function three(text, first, last)
+    local a, b, c = text:byte(first, last)
+    return a, b, c
+end
+local function extremes(a, b, c) return math.max(a, b, c), math.min(a, b, c) end
+local function modulo(a, b) return a % b end
+
+for i = 1, 8 do
+    check.values({i, 2}, pop{1, 2, i})
+    check.values({i, 0}, pop{i})
+    check.values({98, 99, 100}, three("abcde", 2, 4))
+    check.values({9, 0}, extremes(i, 9, 0))
+    check.equal(modulo(i + 0.5, 1.0), 0.5)
+end
+check.values({3, 1}, pop{1, nil, 3})
+check.values({nil, 0, n = 2}, pop{})
+check.values({100, 101, n = 3}, three("abcde", 4, 6))
+check.values({97, n = 3}, three("abcde", 1, 1))
+check.values({99, 100, 101}, three("abcde", -3, -1))
+check.values({97, 98, n = 3}, three("abcde", 0, 2))
+check.values({2, 1.0}, extremes(1.0, 2, 2.0))
+
+math.randomseed(7)
+for _ = 1, 2000 do
+    local b = math.random() * 2.0 ^ math.random(-30, 30)
+    local a = b * math.random(1 << math.random(53)) + (math.random(3) - 2) * b * 2.0 ^ -math.random(60)
+    check.equal(modulo(a, b), math.fmod(a, b))
+end
+check.equal(modulo(5.5, math.huge), 5.5)
