@@ -57,7 +57,7 @@ static const char help[] =
     "  --seed=N               the sampler's seed (default 1)\n"
     "  --save-profile=FILE    write the counters at exit; the whole run under --max-tier=1\n"
     "  --use-profile=FILE     compile from a saved profile, without counting first\n"
-    "  --log=FILE.csv         write what was predicted at each site, and what happened\n"
+    "  --log=FILE.csv|.html   write what was predicted at each site, and what happened\n"
     "\n"
     "Compilation:\n"
     "  --max-tier=0|1|2       interpret; also count; also compile (default)\n"
@@ -79,6 +79,9 @@ static const char help[] =
     "  --dump=LIST            stages of translation: bytecode, ir, gimple, asm; object\n"
     "                         keeps the native code in --dump-dir, for perf and gdb\n"
     "  --dump-dir=DIR         write the dumps to files in DIR, not to stderr\n"
+    "  --cpu-profile[=FILE]   sample where time goes: a table, FILE.folded or FILE.html\n"
+    "  --cpu-profile-delay=MS take no sample for the first MS milliseconds\n"
+    "  --coverage=FILE.info   count lines, functions and branches, in lcov's format\n"
     "  --stats[=FILE.json]    totals at exit\n"
     "  --help, --version\n";
 
@@ -103,6 +106,9 @@ typedef enum LongOption {
     OPTION_TRACE,
     OPTION_DUMP,
     OPTION_DUMP_DIRECTORY,
+    OPTION_CPU_PROFILE,
+    OPTION_CPU_PROFILE_DELAY,
+    OPTION_COVERAGE,
     OPTION_STATISTICS,
     OPTION_HELP,
     OPTION_VERSION,
@@ -129,6 +135,9 @@ static const struct option long_options[] = {
     {"trace", required_argument, NULL, OPTION_TRACE},
     {"dump", required_argument, NULL, OPTION_DUMP},
     {"dump-dir", required_argument, NULL, OPTION_DUMP_DIRECTORY},
+    {"cpu-profile", optional_argument, NULL, OPTION_CPU_PROFILE},
+    {"cpu-profile-delay", required_argument, NULL, OPTION_CPU_PROFILE_DELAY},
+    {"coverage", required_argument, NULL, OPTION_COVERAGE},
     {"stats", optional_argument, NULL, OPTION_STATISTICS},
     {"help", no_argument, NULL, OPTION_HELP},
     {"version", no_argument, NULL, OPTION_VERSION},
@@ -230,12 +239,19 @@ static const char *read_path(Given *given) {
     return given->value;
 }
 
-/* The suffix also keeps `tvm --log script.lua` from overwriting the script. */
-static const char *read_log_path(Given *given) {
+/* A page, if there is a `page_suffix`, or else the plain form. The suffix also keeps
+ * `tvm --log script.lua` from overwriting the script. */
+static const char *read_report_path(Given *given, const char *plain_suffix,
+                                    const char *page_suffix) {
     const char *suffix = strrchr(given->value, '.');
-    bool is_device = strncmp(given->value, "/dev/", strlen("/dev/")) == 0;
-    if (!is_device && (!suffix || strcasecmp(suffix, ".csv") != 0))
-        reject(given, "a file name that ends in .csv");
+    if (strncmp(given->value, "/dev/", strlen("/dev/")) == 0 ||
+        (suffix && (strcasecmp(suffix, plain_suffix) == 0 ||
+                    (page_suffix && strcasecmp(suffix, page_suffix) == 0))))
+        return given->value;
+    char expected[64];
+    snprintf(expected, sizeof expected, "a file name that ends in %s%s%s", plain_suffix,
+             page_suffix ? " or " : "", page_suffix ? page_suffix : "");
+    reject(given, expected);
     return given->value;
 }
 
@@ -255,7 +271,7 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_SEED: options->seed = read_number(given, 0, UINT64_MAX); break;
     case OPTION_SAVE_PROFILE: options->save_profile_path = read_profile_path(given); break;
     case OPTION_USE_PROFILE: options->use_profile_path = read_profile_path(given); break;
-    case OPTION_LOG: options->log_path = read_log_path(given); break;
+    case OPTION_LOG: options->log_path = read_report_path(given, ".csv", ".html"); break;
     case OPTION_MAX_TIER: jit->max_tier = (int)read_number(given, 0, HIGHEST_TIER); break;
     case OPTION_CACHE: options->cache.named = read_path(given); break;
     case OPTION_COMPILE_IMMEDIATELY: jit->compile_immediately = true; break;
@@ -282,6 +298,15 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
         break;
     }
     case OPTION_DUMP_DIRECTORY: jit->dump_directory = read_path(given); break;
+    case OPTION_CPU_PROFILE:
+        options->samples_cpu = true;
+        options->cpu_profile_path =
+            given->has_value ? read_report_path(given, ".folded", ".html") : NULL;
+        break;
+    case OPTION_CPU_PROFILE_DELAY:
+        options->cpu_profile_delay = (uint32_t)read_number(given, 0, UINT32_MAX);
+        break;
+    case OPTION_COVERAGE: options->coverage_path = read_report_path(given, ".info", NULL); break;
     case OPTION_STATISTICS:
         options->wants_statistics = true;
         options->statistics_path = given->has_value ? read_path(given) : NULL;
@@ -313,6 +338,14 @@ static const char *find_conflict(const Options *options) {
         return "--dump-dir needs --dump to say what to write";
     if ((jit->dump & DUMP_OBJECT) && !jit->dump_directory)
         return "--dump=object needs --dump-dir to say where";
+    if (options->cpu_profile_delay && !options->samples_cpu)
+        return "--cpu-profile-delay needs --cpu-profile";
+    const char *others[] = {options->log_path, options->statistics_path,
+                            options->save_profile_path};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (same_path(options->cpu_profile_path, others[i]) ||
+            same_path(options->coverage_path, others[i]))
+            return "--cpu-profile or --coverage names the same file as another output";
     if (same_path(options->log_path, options->statistics_path))
         return "--log and --stats name the same file";
     if (same_path(options->save_profile_path, options->log_path) ||

@@ -33,7 +33,10 @@ typedef struct Options {
     bool gc_stress;
 
     bool wants_statistics, dumps_bytecode;
-    const char *log_path;
+    const char *log_path, *coverage_path;
+    bool samples_cpu;
+    const char *cpu_profile_path; /* NULL for stderr */
+    uint32_t cpu_profile_delay;   /* in milliseconds */
     const char *save_profile_path, *use_profile_path;
     const char *statistics_path; /* NULL for stderr */
 } Options;

@@ -3,17 +3,22 @@
 #include "cli/run.h"
 
 #include "cli/dump.h"
+#include "cli/log_page.h"
 #include "cli/message.h"
 #include "cli/output.h"
+#include "cli/page.h"
+#include "cli/run_cpu.h"
 #include "cli/run_profiles.h"
 #include "cli/script.h"
 #include "cli/statistics.h"
 #include "predictor/predictor.h"
 #include "predictor/program.h"
+#include "profiler/coverage.h"
 #include "profiler/recorder.h"
 #include "profiler/summary.h"
 #include "vm/gc/collector.h"
 #include "vm/library/library.h"
+#include "vm/runtime/coroutine.h"
 #include "vm/thread/group.h"
 
 #include <inttypes.h>
@@ -49,6 +54,7 @@ typedef struct Run {
     json_t *totals;       /* of the states that have been added up */
     uint64_t samples;     /* likewise */
     Recorder *recorder;   /* NULL unless an output needs the counters at exit */
+    CpuSampler *sampler;  /* NULL without --cpu-profile */
     RunProfiles profiles;
     Program *program; /* NULL unless the mode is static */
     unsigned chunks_loaded;
@@ -86,6 +92,21 @@ static void print_log(FILE *out, const void *log) {
     log_write(log, out);
 }
 
+static bool write_log_page(const char *path, Log *log) {
+    log_sort_by_site(log);
+    Comparison alone = comparison_make(log, 1);
+    bool written = log_page_write(path, &alone, &path);
+    comparison_free(&alone);
+    log_sort_by_impact(log);
+    return written;
+}
+
+static void print_coverage(FILE *out, const void *recorder) {
+    uint32_t count = 0;
+    Prototype *const *functions = recorder_functions(recorder, &count);
+    coverage_write(functions, count, out);
+}
+
 static bool write_log(const Run *run) {
     const Options *options = &run->options;
     char settings[64] = "";
@@ -98,7 +119,9 @@ static bool write_log(const Run *run) {
 
     Log log = {.mode = mode_names[options->mode], .run = description};
     recorder_fill_log(run->recorder, modes[options->mode].profile, &log);
-    bool written = output_write(options->log_path, print_log, &log);
+    bool written = page_is_named(options->log_path)
+                       ? write_log_page(options->log_path, &log)
+                       : output_write(options->log_path, print_log, &log);
     if (written) {
         fprintf(stderr, "tvm: wrote %s (profile: %s)\n", options->log_path, log.mode);
         summary_print(&log, stderr);
@@ -116,6 +139,8 @@ static uint64_t count_samples(const Vm *vm) {
 static void add_to_totals(const Vm *vm, void *context) {
     Run *run = context;
     run->samples += vm->samples;
+    if (vm->audits_flow)
+        coroutines_abandon((Vm *)vm);
     if (run->options.wants_statistics)
         statistics_add(&run->totals, vm);
 }
@@ -133,6 +158,11 @@ static void write_outputs(Vm *vm) {
     fflush(stdout);
     /* The script may have chosen a locale with decimal commas. */
     setlocale(LC_NUMERIC, "C");
+    if (run->sampler)
+        run->output_failed |=
+            !run_cpu_write(run->sampler, run->recorder, vm, options->cpu_profile_path);
+    if (options->coverage_path)
+        run->output_failed |= !output_write(options->coverage_path, print_coverage, run->recorder);
     if (options->log_path)
         run->output_failed |= !write_log(run);
     run->output_failed |=
@@ -173,14 +203,21 @@ static void on_compiled(void *context, const Profile *profile, uint32_t first_pc
     pthread_mutex_unlock(&run->lock);
 }
 
+static void on_mapped(Vm *vm, CodeMap *map) {
+    sampler_add_code(((Run *)vm->host)->sampler, map);
+}
+
 static bool check_outputs(const Options *options) {
     return (!options->log_path || output_check(options->log_path)) &&
+           (!options->coverage_path || output_check(options->coverage_path)) &&
+           (!options->cpu_profile_path || output_check(options->cpu_profile_path)) &&
            (!options->statistics_path || output_check(options->statistics_path)) &&
            (!options->jit.dump_directory || output_prepare_directory(options->jit.dump_directory));
 }
 
 static void close_thread(Vm *vm) {
     Run *run = vm->host;
+    sampler_detach();
     pthread_mutex_lock(&run->lock);
     add_to_totals(vm, run);
     run_profiles_leave_state(&run->profiles, vm, run->recorder);
@@ -196,7 +233,9 @@ static Vm *open_state(Run *run, uint32_t number) {
     const Options *options = &run->options;
     Vm *vm = vm_new();
     vm->host = run;
-    vm->audits_branches = vm->audits_outcomes = options->log_path != NULL;
+    vm->audits_outcomes = options->log_path != NULL;
+    vm->audits_flow = options->coverage_path != NULL;
+    vm->audits_branches = vm->audits_outcomes || vm->audits_flow;
     library_open(vm, options->ignores_environment);
     jit_attach(vm, &options->jit);
     vm_set_sampling(vm, options->ratio, options->seed + number);
@@ -204,6 +243,7 @@ static Vm *open_state(Run *run, uint32_t number) {
     vm->callbacks.exiting = on_exiting;
     vm->callbacks.open_thread = open_thread;
     vm->callbacks.close_thread = close_thread;
+    run_cpu_attach(run->sampler, vm, number);
     return vm;
 }
 
@@ -221,8 +261,10 @@ static Vm *open_thread(void *run, uint32_t number) {
 /* What all states have in common. */
 static void prepare(Run *run) {
     Options *options = &run->options;
-    if (options->log_path || options->save_profile_path ||
-        (options->wants_statistics && options->mode == MODE_DYNAMIC))
+    if (options->samples_cpu)
+        run->sampler = sampler_new(options->cpu_profile_delay);
+    if (options->log_path || options->save_profile_path || options->coverage_path ||
+        options->samples_cpu || (options->wants_statistics && options->mode == MODE_DYNAMIC))
         run->recorder = recorder_new();
     if (options->mode == MODE_STATIC)
         run->program = program_new();
@@ -235,6 +277,7 @@ static void prepare(Run *run) {
     jit->context = run;
     jit->cache_folder = jit->max_tier > 1 ? cache_choice_for_run(&options->cache) : NULL;
     jit->cache_settings = cache_choice_settings(&options->cache, mode_names[options->mode]);
+    jit->mapped = options->samples_cpu ? on_mapped : NULL;
     jit->store = jit_store_new(jit);
 }
 

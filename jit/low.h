@@ -95,7 +95,8 @@ typedef struct LowFunction {
     VECTOR(LowStatement) statements;
 } LowFunction;
 
-/* What a job may ask for besides its code. None of it changes an instruction. */
+/* What a job may ask for besides its code. Positions can change the order of instructions
+ * and the choice of registers; the rest changes nothing. */
 typedef enum LowWant {
     WANT_ASSEMBLY = 1,
     WANT_GIMPLE = 2,

@@ -1,8 +1,6 @@
 /* Looking up addresses: see code_map.h. */
 #include "profiler/code_map.h"
 
-#include <stdlib.h>
-
 static bool is_in_stub(const CodeMap *map, uintptr_t address) {
     return address >= map->stub_start && address < map->stub_end;
 }
@@ -21,13 +19,6 @@ const CodeMap *code_map_find(const CodeMap *newest, uintptr_t address) {
 bool code_map_is_stub(const CodeMap *newest, uintptr_t address) {
     const CodeMap *map = find_owner(newest, address);
     return map && is_in_stub(map, address);
-}
-
-void code_map_free_all(CodeMap *newest) {
-    for (CodeMap *map; (map = newest); free(map)) {
-        newest = map->older;
-        free(map->positions);
-    }
 }
 
 const CodePosition *code_map_position(const CodeMap *map, uintptr_t address) {

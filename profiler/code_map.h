@@ -29,13 +29,12 @@ typedef struct CodeMap {
     CodeRange ranges[]; /* by rising offset */
 } CodeMap;
 
-/* Each takes the newest of a list, since addresses are used again. All but the last are safe in a
- * signal handler. */
+/* Each takes the newest of a list, since addresses are used again. All are safe in a signal
+ * handler. */
 
 /* NULL if the address is in no unit. */
 const CodeMap *code_map_find(const CodeMap *newest, uintptr_t address);
 bool code_map_is_stub(const CodeMap *newest, uintptr_t address);
-void code_map_free_all(CodeMap *newest);
 
 /* The address must be in the map's code. */
 const CodePosition *code_map_position(const CodeMap *map, uintptr_t address);

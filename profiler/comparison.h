@@ -18,6 +18,10 @@ typedef struct LogStanding {
     double actual_overlap; /* of the two runs' exact edge counts, over all their sites */
 } LogStanding;
 
+static inline bool standing_inputs_differ(const LogStanding *standing) {
+    return standing->arguments_differ || standing->counts_differ;
+}
+
 typedef struct Comparison {
     const Log *logs;
     size_t log_count;

@@ -75,6 +75,11 @@ void log_sort_by_site(Log *log) {
         qsort(log->rows.items, log->rows.count, sizeof(LogRow), compare_sites);
 }
 
+/* The letter keeps a spreadsheet from reading the name as a number or a time. */
+void log_name_site(uint64_t identity, uint32_t pc, char name[LOG_SITE_SIZE]) {
+    snprintf(name, LOG_SITE_SIZE, "s%016" PRIx64 ":%" PRIu32, identity, pc);
+}
+
 const LogRow *log_find_site(const Log *log, const char *site) {
     if (log->rows.count == 0)
         return NULL;

@@ -50,6 +50,10 @@ void log_free(Log *log);
 void log_sort_by_impact(Log *log);
 void log_sort_by_site(Log *log);
 
+enum { LOG_SITE_SIZE = 32 };
+
+void log_name_site(uint64_t identity, uint32_t pc, char name[LOG_SITE_SIZE]);
+
 /* In a log sorted by site. NULL if it has none. */
 const LogRow *log_find_site(const Log *log, const char *site);
 

@@ -3,7 +3,6 @@
 
 #include "profiler/outcomes.h"
 
-#include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -223,13 +222,6 @@ static void add_copy(Draft *draft, const Copy *copy) {
     tally_free(&tally);
 }
 
-/* The letter keeps a spreadsheet from reading the name as a number or a time. */
-static const char *name_site(Log *log, const Prototype *prototype, uint32_t pc) {
-    char name[32];
-    snprintf(name, sizeof name, "s%016" PRIx64 ":%" PRIu32, prototype->identity, pc);
-    return keep(log, name);
-}
-
 static void add_row(const Filling *filling, uint32_t pc) {
     const Prototype *prototype = filling->first->prototype;
     Instruction instruction = prototype->code[pc];
@@ -252,7 +244,9 @@ static void add_row(const Filling *filling, uint32_t pc) {
     for (const Copy *copy = filling->first; copy < filling->end; copy++)
         if (copy->now)
             add_copy(&draft, copy);
-    row->site = name_site(filling->log, prototype, pc);
+    char site[LOG_SITE_SIZE];
+    log_name_site(prototype->identity, pc, site);
+    row->site = keep(filling->log, site);
     row->line = prototype->positions[pc].line;
     row->column = prototype->positions[pc].column;
     if (row_is_branch(row)) {

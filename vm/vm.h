@@ -99,6 +99,7 @@ struct Vm {
     Counting counting;    /* what tier 1 does */
     bool audits_branches; /* exact counts in every tier: see audit.h */
     bool audits_outcomes; /* those of types and callees too */
+    bool audits_flow;     /* and those that coverage needs */
     bool shares_counters; /* with other threads: see counter.h */
     bool inspects_locals; /* some code can reach debug.getlocal or debug.setlocal */
     struct Sampler {

@@ -28,6 +28,11 @@ void audit_side(Builder *builder, bool jumped) {
               site_offset(builder) + offsetof(AuditSite, sides) + jumped * sizeof(uint64_t));
 }
 
+void audit_call(Builder *builder) {
+    if (builder->vm->audits_flow)
+        count(builder, offsetof(Audit, calls));
+}
+
 /* Some value of the operand's type, for which nothing has to be boxed. */
 static Node *of_same_type(Builder *builder, Node *operand) {
     if (operand->representation == REP_VALUE)
@@ -46,6 +51,9 @@ static Node *callee_of(const Builder *builder) {
 
 void audit_instruction(Builder *builder) {
     Instruction instruction = builder->instruction;
+    if (builder->vm->audits_flow &&
+        audit_counts_jump(builder->frame->prototype, builder->frame->pc))
+        audit_side(builder, true);
     if (!builder->vm->audits_outcomes || !audit_counts_outcomes(instruction.opcode))
         return;
     Node *site =

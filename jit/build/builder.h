@@ -353,6 +353,8 @@ Node *constant_node(Builder *builder, uint32_t index);
 /* audit.c: each does nothing unless the state keeps that count. */
 
 void audit_side(Builder *builder, bool jumped);
+/* Before the current function's first instruction. */
+void audit_call(Builder *builder);
 /* Before the current instruction. */
 void audit_instruction(Builder *builder);
 

@@ -276,6 +276,8 @@ static void attempt(Builder *builder) {
         builder->path.slots[FRAME_FUNCTION].value = closure;
     if (header != WHOLE_FUNCTION)
         enter_at_loop(builder);
+    else
+        audit_call(builder);
     build_body(builder, root.pc);
     builder->frame = NULL;
     builder->graph->frame_size += NATIVE_FREE_SLOTS;

@@ -121,6 +121,7 @@ void inline_call(Builder *builder, Node *routine, Node *proof) {
     builder->graph->inlined_count++;
 
     builder->frame = &frame;
+    audit_call(builder);
     build_body(builder, 0);
     builder->frame = caller;
     join_enter(builder, &continuation.join);

@@ -10,16 +10,13 @@
 gcc_jit_type *expression_type(gcc_jit_context *context, LowType type);
 gcc_jit_rvalue *expression_constant(gcc_jit_context *context, const LowVariable *constant);
 
-/* The value of a statement that only computes or loads. Absent operands are NULL, and so may `at`
- * be. */
-gcc_jit_rvalue *expression_compute(gcc_jit_context *context, gcc_jit_location *at,
-                                   const LowStatement *statement, LowType result, gcc_jit_rvalue *a,
-                                   gcc_jit_rvalue *b);
+/* The value of a statement that only computes or loads. Absent operands are NULL. */
+gcc_jit_rvalue *expression_compute(gcc_jit_context *context, const LowStatement *statement,
+                                   LowType result, gcc_jit_rvalue *a, gcc_jit_rvalue *b);
 
 /* The memory that a load or store names, for a value of `type`. */
-gcc_jit_lvalue *expression_memory(gcc_jit_context *context, gcc_jit_location *at,
-                                  const LowStatement *statement, LowType type,
-                                  gcc_jit_rvalue *address);
+gcc_jit_lvalue *expression_memory(gcc_jit_context *context, const LowStatement *statement,
+                                  LowType type, gcc_jit_rvalue *address);
 
 /* `condition`, with the news that it holds with that probability. */
 gcc_jit_rvalue *expression_expect(gcc_jit_context *context, gcc_jit_rvalue *condition,

@@ -17,13 +17,18 @@ enum { HAS_STUB = false };
 enum { TEMPLATE_BYTES = 256 };
 
 /* Above the return address lie six slots for arguments, and then the callee, whose slot gets the
- * result. GCC did not align the stack, as it knows of no call. */
+ * result. GCC did not align the stack, as it knows of no call. The unwind table is for a debugger
+ * that stops in the callee. */
 static const char STUB[] = "\t.text\n"
                            "\t.globl " LOW_STUB_START ", " LOW_STUB_END "\n" LOW_STUB_START ":\n"
+                           "\t.cfi_startproc\n"
                            "\t.irp r, rbp, rax, rdi, rsi, rdx, rcx, r8, r9, r10, r11\n"
                            "\tpushq %\\r\n"
                            "\t.endr\n"
                            "\tleaq 88(%rsp), %rbp\n"
+                           "\t.cfi_def_cfa %rbp, 56\n"
+                           "\t.cfi_offset %rip, -64\n"
+                           "\t.cfi_offset %rbp, -72\n"
                            "\tandq $-16, %rsp\n"
                            "\tsubq $256, %rsp\n"
                            "\t.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
@@ -44,7 +49,8 @@ static const char STUB[] = "\t.text\n"
                            "\t.irp r, r11, r10, r9, r8, rcx, rdx, rsi, rdi, rax, rbp\n"
                            "\tpopq %\\r\n"
                            "\t.endr\n"
-                           "\tret $48\n" LOW_STUB_END ":\n";
+                           "\tret $48\n"
+                           "\t.cfi_endproc\n" LOW_STUB_END ":\n";
 
 _Static_assert(LOW_ARGUMENT_LIMIT == 6, "the stub has a slot for each argument");
 

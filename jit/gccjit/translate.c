@@ -29,7 +29,6 @@ typedef struct Variable {
     gcc_jit_lvalue *local;    /* NULL until needed */
     gcc_jit_rvalue *constant; /* likewise */
     gcc_jit_rvalue *held;
-    gcc_jit_location *held_at;
 } Variable;
 
 typedef struct Translator {
@@ -88,7 +87,7 @@ static void release_held(Translator *translator) {
     for (unsigned i = 0; i < translator->held_count; i++) {
         LowVariableId id = translator->held[i];
         if (translator->variables[id].held)
-            gcc_jit_block_add_assignment(translator->block, translator->variables[id].held_at,
+            gcc_jit_block_add_assignment(translator->block, translator->at,
                                          local_of(translator, id), use(translator, id));
     }
     translator->held_count = 0;
@@ -138,13 +137,11 @@ static void translate_value(Translator *translator, const LowStatement *statemen
         type == LOW_FLOAT ? use_for_float : use;
     gcc_jit_rvalue *a = roles.a == ROLE_VARIABLE ? operand(translator, statement->a) : NULL;
     gcc_jit_rvalue *b = roles.b == ROLE_VARIABLE ? operand(translator, statement->b) : NULL;
-    gcc_jit_rvalue *value =
-        expression_compute(translator->context, translator->at, statement, type, a, b);
+    gcc_jit_rvalue *value = expression_compute(translator->context, statement, type, a, b);
     Variable *target = &translator->variables[statement->target];
     if (target->use_count == 1 && target->assignment_count == 1 &&
         translator->held_count < HELD_LIMIT) {
         target->held = value;
-        target->held_at = translator->at;
         translator->held[translator->held_count++] = statement->target;
     } else {
         assign(translator, local_of(translator, statement->target), value);
@@ -153,8 +150,8 @@ static void translate_value(Translator *translator, const LowStatement *statemen
 
 static void translate_store(Translator *translator, const LowStatement *statement) {
     gcc_jit_lvalue *place =
-        expression_memory(translator->context, translator->at, statement,
-                          type_of(translator, statement->b), use(translator, statement->a));
+        expression_memory(translator->context, statement, type_of(translator, statement->b),
+                          use(translator, statement->a));
     gcc_jit_type *type = gcc_jit_rvalue_get_type(gcc_jit_lvalue_as_rvalue(place));
     gcc_jit_rvalue *value = use(translator, statement->b);
     if (gcc_jit_rvalue_get_type(value) != type)
@@ -301,6 +298,8 @@ static bool translate_function(gcc_jit_context *context, const LowFunction *sour
     for (uint32_t i = 0, position = 0; i < source->statements.count; i++) {
         const LowStatement *statement = &source->statements.items[i];
         if (has_positions && statement->position != position) {
+            /* GCC gives all of a nested expression the location of its statement. */
+            release_held(&translator);
             position = statement->position;
             translator.at = positions_location(context, position);
         }

@@ -5,6 +5,7 @@ local MODES = {"none", "static", "dynamic", "random"}
 local THRESHOLDS = {2, 2, 5, 5, 20, 60}
 local EXTRAS = {"--no-inline", "--no-osr", "--ratio=2"}
 local GUARD_PERIODS = {1, 3, 17, 101}
+local EXACT_OUTPUTS = "--log=log.csv --coverage=lines.info"
 -- One run in this many has each of --gc-stress, --log, --fail-guard and one of EXTRAS.
 local RARITY = 6
 -- Processor time finds a hang however busy the machine is; the clock only finds a deadlock.
@@ -55,7 +56,7 @@ function check.configurations(seed, mode_count)
             sometimes("--fail-guard=" .. GUARD_PERIODS[math.random(#GUARD_PERIODS)])) .. CACHE
     end
     for position, options in ipairs(list) do
-        list[position] = options .. sometimes("--gc-stress") .. sometimes("--log=log.csv")
+        list[position] = options .. sometimes("--gc-stress") .. sometimes(EXACT_OUTPUTS)
     end
     return list
 end
@@ -101,6 +102,10 @@ local function exact_counts(log)
     return table.concat(rows)
 end
 
+local function take_counts(subject)
+    return exact_counts(take(subject.folder .. "/log.csv")) .. take(subject.folder .. "/lines.info")
+end
+
 local function difference(kind, expected, actual)
     local next_expected, next_actual = expected:gmatch("(.-)\n"), (actual .. "\n"):gmatch("(.-)\n")
     local number, wanted, got = 0
@@ -131,7 +136,7 @@ local function run_once(subject, options)
         totals[key] = tonumber(count)
     end
     local logs = options:find("--log", 1, true)
-    local counts = logs and exact_counts(take(subject.folder .. "/log.csv"))
+    local counts = logs and take_counts(subject)
     if run.ending or run.errors ~= "" and not logs then
         return {kind = run.ending or "wrote to stderr", expected = "a quiet exit", actual = run.errors}, totals
     elseif run.output ~= subject.expected then
@@ -140,8 +145,8 @@ local function run_once(subject, options)
         return nil, totals
     end
     if not subject.counts then
-        execute(subject, ("%s %s --log=log.csv"):format(subject.tvm, check.INTERPRETER))
-        subject.counts = exact_counts(take(subject.folder .. "/log.csv"))
+        execute(subject, ("%s %s %s"):format(subject.tvm, check.INTERPRETER, EXACT_OUTPUTS))
+        subject.counts = take_counts(subject)
     end
     return counts ~= subject.counts and difference("log", subject.counts, counts) or nil, totals
 end

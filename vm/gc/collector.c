@@ -179,11 +179,11 @@ static void mark_and_clear(Vm *vm, bool full) {
 }
 
 static void sweep(Vm *vm, bool full) {
+    coroutines_sweep(vm, full); /* while their frames' code and routines can still be read */
     if (vm->callbacks.marked)
         vm->callbacks.marked(vm, full);
     classes_sweep(vm, full);
     routines_sweep(vm, full);
-    coroutines_sweep(vm, full);
     strings_sweep(vm, full);
     lookup_cache_clear(vm);
     space_sweep(vm, vm->heap.collector->is_stressed);

@@ -108,3 +108,9 @@ HANDLER(if_false) {
 HANDLER(jump) {
     return run(vm, base, step_target(step));
 }
+
+/* Only under coverage. `constant` is the address of one of the audit's counters. */
+HANDLER(count) {
+    ++*(uint64_t *)step->constant;
+    return run_next(vm, base, step);
+}

@@ -327,6 +327,10 @@ static void quicken_loop(Quickener *quickener, Instruction instruction) {
     }
 }
 
+static void emit_count(Quickener *quickener, const uint64_t *counter) {
+    emit(quickener, STEP_count, (Step){.constant = (uintptr_t)counter});
+}
+
 static void quicken_instruction(Quickener *quickener, Instruction instruction) {
     Opcode opcode = instruction.opcode;
     Step step = {0};
@@ -379,6 +383,9 @@ static void quicken_instruction(Quickener *quickener, Instruction instruction) {
         break;
     case OP_EQUAL ... OP_GREATER_EQUAL: quicken_comparison(quickener, opcode); break;
     case OP_JUMP:
+        if (quickener->vm->audits_flow && audit_counts_jump(quickener->prototype, quickener->pc))
+            emit_count(quickener,
+                       &quickener->result->audit->sites[quickener->pc].sides[BRANCH_JUMPED]);
         emit_jump(quickener, instruction.b <= quickener->pc ? STEP_loop : STEP_jump, step,
                   instruction.b);
         break;
@@ -509,6 +516,9 @@ void routine_quicken(Vm *vm, Routine *routine) {
         .notes = memory_zeroed(prototype->frame_size + 1U, sizeof(Note)),
         .is_target = memory_zeroed(prototype->length, sizeof(bool)),
     };
+    result->audit = vm->audits_branches ? audit_new(prototype) : NULL;
+    if (vm->audits_flow)
+        emit_count(&quickener, &result->audit->calls);
     find_targets(&quickener);
     quicken_code(&quickener);
     free(quickener.notes);
@@ -520,10 +530,8 @@ void routine_quicken(Vm *vm, Routine *routine) {
     routine->details = result;
     resolve_jumps(routine);
     routine_charge(vm, routine, quickened_bytes(prototype, result->step_count));
-    if (vm->audits_branches) {
-        result->audit = audit_new(prototype);
+    if (vm->audits_branches)
         choose_handlers(vm, routine);
-    }
 }
 
 void routine_free_steps(Routine *routine) {

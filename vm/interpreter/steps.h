@@ -31,7 +31,8 @@
     X(if_greater_equal) X(if_greater_equal_constant)                                               \
     X(if_true) X(if_false) X(jump) X(loop) X(for_prepare) X(for_enter) X(for_loop)                 \
     X(iterate_prepare) X(iterate_call) X(iterate_test) X(mark_close) X(close)                      \
-    X(vararg) X(call) X(call_open) X(tail_call) X(return_one) X(return_none) X(return_many)
+    X(vararg) X(call) X(call_open) X(tail_call) X(return_one) X(return_none) X(return_many) \
+    X(count)
 // clang-format on
 
 typedef enum StepKind {

@@ -2,6 +2,7 @@
 #include "vm/runtime/audit.h"
 
 #include "vm/interpreter/record.h"
+#include "vm/runtime/inspect.h"
 
 #include <stdlib.h>
 
@@ -75,4 +76,28 @@ void audit_operands(AuditSite *site, Value left, Value right) {
 
 void audit_callee(AuditSite *site, Value function) {
     count_outcome(site, audit_outcome(OP_CALL, observe_callee(function, 0)));
+}
+
+bool audit_counts_jump(const Prototype *prototype, uint32_t pc) {
+    Instruction jump = prototype->code[pc];
+    if (jump.opcode != OP_JUMP || jump.b > pc)
+        return false;
+    uint32_t first_turn = jump.b;
+    while (!instruction_jumps(prototype->code[first_turn]))
+        first_turn++;
+    return prototype->code[first_turn].opcode == OP_JUMP;
+}
+
+void audit_abandon(const Execution *execution, const Value *survivor) {
+    Activation activation;
+    for (bool found = activation_first(execution, &activation);
+         found && activation.physical_base > survivor; found = activation_next(&activation)) {
+        if (!activation.prototype || !activation.position)
+            continue;
+        const Routine *routine =
+            link_kind(activation.position) == LINK_COMPILED
+                ? compiled_routine(link_pointer(activation.position), activation.inline_depth)
+                : frame_routine(activation.base);
+        routine->details->audit->sites[activation.pc].abandoned++;
+    }
 }

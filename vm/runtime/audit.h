@@ -1,5 +1,5 @@
-/* The audit: exact counts of what ran, kept in every tier for the prediction log. The compiler
- * never reads them.
+/* The audit: exact counts of what ran, kept in every tier for the prediction log and for
+ * coverage. The compiler never reads them.
  *
  * Each state counts into an Audit of its own, so threads lose nothing and need no atomic addition.
  * A prototype owns the audits of all its routines, and outlives them. */
@@ -21,10 +21,12 @@ typedef struct AuditCase {
 typedef struct AuditSite {
     uint64_t sides[2]; /* of a branch; a site with outcomes has its executions in the first */
     AuditCase *cases;
+    uint64_t abandoned; /* frames that began the instruction and will never finish it */
 } AuditSite;
 
 typedef struct Audit {
     struct Audit *next;
+    uint64_t calls;
     AuditSite sites[]; /* by pc */
 } Audit;
 
@@ -56,5 +58,12 @@ void audit_observation(Vm *vm, AuditSite *site, Opcode opcode, Observation key);
  * interpreter, it sets vm->audited_already. */
 void audit_operands(AuditSite *site, Value left, Value right);
 void audit_callee(AuditSite *site, Value function);
+
+/* Coverage derives each instruction's count from those of calls, branches and abandoned frames.
+ * Only a loop that may go round without a branch needs more: its JUMP counts as a branch taken. */
+bool audit_counts_jump(const Prototype *prototype, uint32_t pc);
+
+/* Counts the frames above `survivor` as abandoned; all of them if it is NULL. */
+void audit_abandon(const Execution *execution, const Value *survivor);
 
 #endif

@@ -5,6 +5,7 @@
  * happens. The running coroutine and its resumers are roots; any other is remembered when it stops,
  * since its stack has changed without barriers. */
 #include "vm/gc/collector.h"
+#include "vm/runtime/audit.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/inspect.h"
 #include "vm/runtime/stack_pool.h"
@@ -30,6 +31,28 @@ static void release(Vm *vm, Coroutine *coroutine) {
         free(coroutine->execution.to_be_closed.items);
         coroutine->execution = (Execution){0};
     }
+}
+
+static const Execution *execution_of(Vm *vm, Coroutine *coroutine) {
+    if (coroutine == vm->running)
+        return &vm->execution;
+    if (!coroutine->pair || stack_is_occupant(coroutine))
+        return &coroutine->execution;
+    /* Frames are linked by distances, so they can be walked in the copy. */
+    Execution *view = &vm->stack_pool->inspected;
+    const Execution *real = &coroutine->execution;
+    Value *start = (Value *)(coroutine->copy + coroutine->copied_native_bytes);
+    *view = (Execution){.base = start + (real->base - real->stack_start),
+                        .position = real->position,
+                        .top = start + (real->top - real->stack_start),
+                        .stack_start = start};
+    return view;
+}
+
+/* Tells the audit that the coroutine will not go on. One that failed has done so already. */
+static void abandon(Vm *vm, Coroutine *coroutine) {
+    if (vm->audits_flow && coroutine->pair && coroutine->state != COROUTINE_DEAD)
+        audit_abandon(execution_of(vm, coroutine), NULL);
 }
 
 void coroutines_open(Vm *vm) {
@@ -222,6 +245,7 @@ Status coroutine_close(Vm *vm, Coroutine *coroutine) {
             refuse(vm, "C stack overflow");
             return STATUS_ERROR;
         }
+        abandon(vm, coroutine);
         /* The variables are not on the stack, so they can be closed on an empty one. */
         stack_release(vm, coroutine);
         coroutine->state = COROUTINE_DEAD;
@@ -231,6 +255,7 @@ Status coroutine_close(Vm *vm, Coroutine *coroutine) {
         }
         enter(vm, coroutine, NULL, 0);
     }
+    abandon(vm, coroutine);
     release(vm, coroutine);
     Status status = (Status)coroutine->status;
     if (status != STATUS_OK)
@@ -258,20 +283,15 @@ Hook *coroutine_hook(Coroutine *coroutine) {
 }
 
 const Execution *coroutine_execution(Vm *vm, Coroutine *coroutine) {
-    if (coroutine == vm->running)
-        return &vm->execution;
-    gc_remember(vm, &coroutine->header); /* the caller may set a local */
-    if (!coroutine->pair || stack_is_occupant(coroutine))
-        return &coroutine->execution;
-    /* Frames are linked by distances, so they can be walked in the copy. */
-    Execution *view = &vm->stack_pool->inspected;
-    const Execution *real = &coroutine->execution;
-    Value *start = (Value *)(coroutine->copy + coroutine->copied_native_bytes);
-    *view = (Execution){.base = start + (real->base - real->stack_start),
-                        .position = real->position,
-                        .top = start + (real->top - real->stack_start),
-                        .stack_start = start};
-    return view;
+    if (coroutine != vm->running)
+        gc_remember(vm, &coroutine->header); /* the caller may set a local */
+    return execution_of(vm, coroutine);
+}
+
+void coroutines_abandon(Vm *vm) {
+    abandon(vm, vm->main_coroutine);
+    for (uint32_t i = 0; i < vm->stack_pool->coroutines.count; i++)
+        abandon(vm, vm->stack_pool->coroutines.items[i]);
 }
 
 static void trace_frames(Vm *vm, Coroutine *coroutine) {
@@ -301,10 +321,12 @@ void coroutines_sweep(Vm *vm, bool full) {
     uint32_t kept = full ? 0 : pool->old_coroutines;
     for (uint32_t i = kept; i < pool->coroutines.count; i++) {
         Coroutine *coroutine = pool->coroutines.items[i];
-        if (gc_is_marked(vm, &coroutine->header))
+        if (gc_is_marked(vm, &coroutine->header)) {
             pool->coroutines.items[kept++] = coroutine;
-        else
+        } else {
+            abandon(vm, coroutine);
             release(vm, coroutine);
+        }
     }
     pool->old_coroutines = pool->coroutines.count = kept;
     if (full)

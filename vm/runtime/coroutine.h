@@ -33,6 +33,9 @@ void coroutines_trace_active(Vm *vm);
 void coroutine_trace(Vm *vm, Coroutine *coroutine);
 void coroutines_sweep(Vm *vm, bool full);
 
+/* For the end of a run: tells the audit that no frame will go on. */
+void coroutines_abandon(Vm *vm);
+
 Coroutine *coroutine_new(Vm *vm, Value function);
 CoroutineState coroutine_state(const Vm *vm, const Coroutine *coroutine);
 

@@ -1,6 +1,7 @@
 #include "vm/runtime/error.h"
 
 #include "vm/object/class.h"
+#include "vm/runtime/audit.h"
 #include "vm/runtime/frame.h"
 #include "vm/runtime/hook.h"
 #include "vm/runtime/inspect.h"
@@ -11,6 +12,7 @@
 typedef struct Protection {
     struct Protection *previous;
     Value handler;
+    const Value *base; /* of the frame that goes on */
     volatile Status status;
     jmp_buf landing;
 } Protection;
@@ -58,6 +60,7 @@ static Status attempt(Vm *vm, ProtectedFunction *function, void *context, Value 
     Protection protection;
     protection.previous = vm->execution.protection;
     protection.handler = handler;
+    protection.base = vm->execution.base;
     protection.status = STATUS_OK;
     vm->execution.protection = &protection;
     if (_setjmp(protection.landing) == 0)
@@ -94,6 +97,9 @@ _Noreturn static void unwind(Vm *vm, Status status, Value error) {
                 value_is(error, KIND_STRING) ? value_as_string(error)->bytes : "not a string");
         __builtin_abort();
     }
+    /* Allocation does not say where the frame stands. */
+    if (vm->audits_flow && status != STATUS_MEMORY_ERROR)
+        audit_abandon(&vm->execution, protection->base);
     vm->error = error;
     protection->status = status;
     _longjmp(protection->landing, 1);

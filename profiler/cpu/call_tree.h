@@ -1,0 +1,24 @@
+/* Samples, summed by their stacks. Adding one allocates nothing, so a signal handler may. */
+#ifndef TVM_PROFILER_CPU_CALL_TREE_H
+#define TVM_PROFILER_CPU_CALL_TREE_H
+
+#include "profiler/cpu/stack_walk.h"
+
+/* Node 0 is the root, which has no frame. A node comes after its parent. */
+typedef struct CallNode {
+    SampledFrame frame;
+    uint32_t parent, next_in_bucket;
+    uint32_t samples[ACTIVITY_COUNT]; /* that ended here */
+} CallNode;
+
+typedef struct CallTree {
+    CallNode *nodes;
+    uint32_t *buckets;
+    uint32_t count;
+} CallTree;
+
+CallTree call_tree_new(void);
+
+void call_tree_add(CallTree *tree, const SampledStack *stack, uint32_t samples);
+
+#endif
