@@ -6,6 +6,7 @@
 #include "vm/gc/collector.h"
 #include "vm/interpreter/record.h"
 #include "vm/object/class.h"
+#include "vm/object/dictionary.h"
 #include "vm/runtime/access.h"
 
 ALWAYS_INLINE Observation observe_object(const Vm *vm, Value value) {
@@ -168,9 +169,23 @@ OUT_OF_LINE Value write_in_general(Vm *vm, Value *base, Step *step, Value object
     return run_next(vm, base, step);
 }
 
+/* The key may have been removed, and still have its remembered entry. */
+OUT_OF_LINE Value write_removed(Vm *vm, Value *base, Step *step, Value object) {
+    Table *table = value_as_table(object);
+    Entry *entry = &table->dictionary->entries[step->c];
+    if (step->c >= table->dictionary->count || entry->key != step->constant || step->detail ||
+        !entry_revives_unnoticed(entry, step->key) ||
+        table_may_have_metamethod(vm, table, META_NEWINDEX))
+        return write_in_general(vm, base, step, object);
+    dictionary_overwrite(vm, table, entry, base[step->a]);
+    return run_next(vm, base, step);
+}
+
 ALWAYS_INLINE Value write_dictionary(Vm *vm, Value *base, Step *step, Value object) {
     Entry *entry = cached_entry(value_as_table(object), step);
-    if (UNLIKELY(!entry || entry->watch >= WATCH_BY_CACHE || step->detail))
+    if (UNLIKELY(!entry))
+        return write_removed(vm, base, step, object);
+    if (UNLIKELY(entry->watch >= WATCH_BY_CACHE || step->detail))
         return write_in_general(vm, base, step, object);
     return store_at(vm, base, step, value_as_table(object), &entry->value);
 }

@@ -15,6 +15,9 @@ enum {
     CAPACITY_LIMIT = 1 << 30,
     /* A second bucket costs 4 bytes an entry, and halves the mispredicted steps along chains. */
     BUCKETS_PER_ENTRY = 2,
+    /* The buckets of a larger dictionary miss the cache, so rebuilding fetches them ahead. */
+    CACHED_ENTRIES = 1 << 16,
+    PREFETCH_DISTANCE = 16,
 };
 
 static size_t bucket_bytes(size_t capacity) {
@@ -119,12 +122,19 @@ static uint32_t entry_hash(const Vm *vm, const Entry *entry) {
     }
 }
 
+ALWAYS_INLINE void prefetch_bucket(const Vm *vm, Dictionary *dictionary, const Entry *entry) {
+    if (entry->value != VALUE_NIL)
+        __builtin_prefetch(bucket_of(dictionary, entry_hash(vm, entry)));
+}
+
 /* `target` has empty buckets, and may be `source` itself. */
 static void copy_entries(const Vm *vm, Dictionary *target, const Dictionary *source, bool compact) {
     uint32_t count = source->count;
     target->count = target->integer_keys = target->first_live = 0;
     for (uint32_t index = 0; index < count; index++) {
         Entry entry = source->entries[index];
+        if (count > CACHED_ENTRIES && index + PREFETCH_DISTANCE < count)
+            prefetch_bucket(vm, target, &source->entries[index + PREFETCH_DISTANCE]);
         if (compact && entry.value == VALUE_NIL)
             continue;
         if (is_spent(&entry))

@@ -80,6 +80,12 @@ ALWAYS_INLINE void dictionary_overwrite(Vm *vm, Table *table, Entry *entry, Valu
     gc_barrier(vm, &table->header, value);
 }
 
+/* Whether nobody relies on the absence of `key`, whose entry is a removed one. */
+ALWAYS_INLINE bool entry_revives_unnoticed(const Entry *entry, const String *key) {
+    return entry->watch == WATCH_VOLATILE ||
+           (entry->watch == WATCH_NONE && !(key->header.flags & STRING_ASSUMED_ABSENT));
+}
+
 ALWAYS_INLINE bool dictionary_is_full(const Dictionary *dictionary) {
     return dictionary->count == dictionary->capacity;
 }

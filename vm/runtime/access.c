@@ -195,8 +195,14 @@ NO_INLINE bool try_set_any_field(Vm *vm, Table *table, String *key, Value value,
 ALWAYS_INLINE bool try_set_field(Vm *vm, Table *table, String *key, Value value, KeyOrigin origin) {
     bool is_metamethod = key->header.flags & STRING_METAMETHOD;
     Value *place = NULL;
+    bool may_be_nil = false;
     if (table_is_dictionary(table)) {
         Entry *entry = dictionary_find_field(table->dictionary, key);
+        if (entry && entry->value == VALUE_NIL && !is_metamethod &&
+            entry_revives_unnoticed(entry, key) && accepts_new_keys(vm, table)) {
+            dictionary_overwrite(vm, table, entry, value);
+            return true;
+        }
         if (entry && (entry->watch < WATCH_BY_CACHE || entry->value == value))
             place = &entry->value;
     } else {
@@ -204,12 +210,13 @@ ALWAYS_INLINE bool try_set_field(Vm *vm, Table *table, String *key, Value value,
         int slot = shape_slot(shape, key);
         if (slot >= 0) {
             place = table_slot(table, shape, (unsigned)slot);
+            may_be_nil = !is_metamethod && !table->metatable;
         } else if (!is_metamethod && value != VALUE_NIL && accepts_new_keys(vm, table)) {
             field_add(vm, table, key, value, origin);
             return true;
         }
     }
-    if (!place || *place == VALUE_NIL || (is_metamethod && *place != value))
+    if (!place || (*place == VALUE_NIL && !may_be_nil) || (is_metamethod && *place != value))
         return try_set_any_field(vm, table, key, value, origin);
     *place = value;
     gc_barrier(vm, &table->header, value);

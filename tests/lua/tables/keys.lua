@@ -35,3 +35,23 @@ end
 check.fails("table index is nil", store, nil, 1)
 check.fails("table index is NaN", store, 0 / 0, 1)
 check.fails("table index is NaN", store, 0 / 0, nil)
+
+do -- A removed field that is stored again is seen by traversals, by heirs and by __newindex.
+    local class = {[0.5] = true, flag = 1}
+    local heir = setmetatable({}, {__index = class})
+    local function set(target, value)
+        target.flag = value
+    end
+    for round = 1, 20 do
+        class[0.5] = nil
+        set(class, nil)
+        check.values({n = 2}, heir.flag, (next(class)))
+        set(class, round)
+        check.values({round, "flag"}, heir.flag, (next(class)))
+    end
+    local diverted
+    set(class, nil)
+    setmetatable(class, {__newindex = function(_, _, value) diverted = value end})
+    set(class, 7)
+    check.values({7, n = 2}, diverted, rawget(class, "flag"))
+end
