@@ -55,7 +55,7 @@ String *library_traceback(Vm *vm, Coroutine *coroutine, const String *message, i
     Buffer out;
     buffer_start(&out, vm);
     if (message) {
-        buffer_add_string(&out, message);
+        buffer_add_text(&out, message->bytes); /* as in lua5.4, up to a zero */
         buffer_add_byte(&out, '\n');
     }
     buffer_add_text(&out, "stack traceback:");

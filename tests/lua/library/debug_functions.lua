@@ -49,3 +49,5 @@ check.equal((2.5):floor(), 2)
 debug.setmetatable(0, nil)
 check.equal(debug.getmetatable(1), nil)
 check.equal(debug.getregistry()._LOADED, package.loaded)
+
+check.equal(debug.traceback("cut\0off"):match("^[^\n]*"), "cut")
