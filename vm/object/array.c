@@ -10,9 +10,9 @@
 enum {
     FIRST_CAPACITY = 4,
     /* Up to here an array is no larger than the smallest dictionary. */
-    SMALL_KEY_LIMIT = 16,
+    SMALL_KEY_LIMIT = ARRAY_REACH,
     /* A key at most this far beyond the array joins it, if half as many last items are in use. */
-    NEARBY_DISTANCE = 16,
+    NEARBY_DISTANCE = ARRAY_REACH,
     /* An array of this size does not grow while less than one item in SPARSE_RATIO is in use. That
      * bounds the memory of a queue, yet leaves a short-lived one in the array. */
     SPARSE_CAPACITY = 1024,
@@ -186,8 +186,6 @@ static bool is_near_filled_end(const Array *array, size_t key) {
 
 bool array_grow_for(Vm *vm, Table *table, int64_t key) {
     const Array *array = table->array;
-    if (key <= 0)
-        return false;
     if (key > SMALL_KEY_LIMIT && key != (int64_t)array->length + 1 &&
         !is_near_filled_end(array, (size_t)key))
         return false;

@@ -38,8 +38,16 @@ ALWAYS_INLINE void array_set(Vm *vm, Table *table, size_t key, Value value) {
     gc_barrier(vm, &table->header, value);
 }
 
-/* `key` is beyond the array and about to be added. Returns whether the array has grown to hold it.
- * If not, the key belongs in the dictionary, to which a mostly empty array may have moved. */
+/* No key that is further than this beyond an array makes it grow. */
+enum { ARRAY_REACH = 16 };
+
+ALWAYS_INLINE bool array_is_within_reach(const Array *array, int64_t key) {
+    return (uint64_t)key - 1 < (uint64_t)array->capacity + ARRAY_REACH;
+}
+
+/* `key` is beyond the array, within its reach, and about to be added. Returns whether the array has
+ * grown to hold it. If not, the key belongs in the dictionary, to which a mostly empty array may
+ * have moved. */
 bool array_grow_for(Vm *vm, Table *table, int64_t key);
 
 /* Grows the array as far as it would be more than half full with the dictionary's keys and with

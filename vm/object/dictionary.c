@@ -190,7 +190,8 @@ static void unlink_spent(Dictionary *dictionary, uint32_t hash) {
     }
 }
 
-void dictionary_insert(Vm *vm, Table *table, Key key, Value value) {
+static __attribute__((noinline)) void insert_in_general(Vm *vm, Table *table, Key key,
+                                                        Value value) {
     if (UNLIKELY(key.form == KEY_BIG_INTEGER))
         key.value = value_from_big(vm, (int64_t)key.value);
     if (UNLIKELY(dictionary_is_full(table->dictionary))) {
@@ -208,4 +209,12 @@ void dictionary_insert(Vm *vm, Table *table, Key key, Value value) {
     append_key(table->dictionary, key, value);
     gc_barrier(vm, &table->header, key.value);
     gc_barrier(vm, &table->header, value);
+}
+
+void dictionary_insert(Vm *vm, Table *table, Key key, Value value) {
+    if (UNLIKELY(key.form > KEY_SHORT_STRING || dictionary_is_full(table->dictionary) ||
+                 (table->header.barrier && (value_is_object(key.value) || value_is_object(value)))))
+        insert_in_general(vm, table, key, value);
+    else
+        append_key(table->dictionary, key, value);
 }

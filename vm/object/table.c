@@ -77,7 +77,8 @@ static __attribute__((noinline)) void set_outside_array(Vm *vm, Table *table, in
                                                         Value value) {
     Key key = key_of_integer(vm, integer);
     Entry *entry = find_entry(table, key);
-    if (value != VALUE_NIL && (!entry || entry->value == VALUE_NIL)) {
+    if (value != VALUE_NIL && (!entry || entry->value == VALUE_NIL) &&
+        array_is_within_reach(table->array, integer)) {
         const Array *array = table->array;
         if (array_grow_for(vm, table, integer)) {
             array_set(vm, table, (size_t)integer, value);
