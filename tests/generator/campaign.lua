@@ -49,7 +49,7 @@ local function check_seed(settings, folder, seed)
     local function prepare(source)
         return check.prepare(settings.tvm, folder, name, BLANK_REPORT .. source)
     end
-    local program = generate(seed)
+    local program, themes = generate(seed)
     local counts = {programs = 1, compilations = 0, deopts = 0}
     local subject, reason = prepare(tree.source(program))
     if not subject then
@@ -57,7 +57,8 @@ local function check_seed(settings, folder, seed)
         report(settings, name, "", {kind = "lua5.4 rejects it", actual = reason}, tree.source(program))
     end
     local mode_count = seed % settings.every == 0 and settings.modes or 0
-    for _, options in ipairs(subject and check.configurations(seed, mode_count) or {}) do
+    local uses_queue = table.concat(themes, " "):find("marathon")
+    for _, options in ipairs(subject and check.configurations(seed, mode_count, uses_queue) or {}) do
         local fault, totals = check.run(subject, options)
         counts.compilations = counts.compilations + (totals.compiled or 0)
         counts.hits = (counts.hits or 0) + (totals.cache_hits or 0)

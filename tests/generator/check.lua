@@ -43,15 +43,19 @@ local function choose_modes(count)
 end
 
 -- The options of each run of a seed's program, simplest first. It is compiled in `mode_count` modes.
-function check.configurations(seed, mode_count)
+function check.configurations(seed, mode_count, uses_queue)
     math.randomseed(seed, 1)
     local function sometimes(option)
         return math.random(RARITY) == 1 and " " .. option or ""
     end
     local list = {check.INTERPRETER, "--max-tier=1 --profile=" .. MODES[math.random(3, 4)]}
     for _, mode in ipairs(choose_modes(mode_count)) do
-        list[#list + 1] = ("--profile=%s --compile-after=%d --seed=%d%s%s"):format(mode,
-            THRESHOLDS[math.random(#THRESHOLDS)], math.random(1000),
+        local policy = "--compile-after=" .. THRESHOLDS[math.random(#THRESHOLDS)]
+        if uses_queue then
+            -- Only a run that waits for the worker repeats exactly, so most do.
+            policy = math.random(RARITY) == 1 and "--max-tier=2" or "--no-background"
+        end
+        list[#list + 1] = ("--profile=%s %s --seed=%d%s%s"):format(mode, policy, math.random(1000),
             sometimes(EXTRAS[math.random(#EXTRAS)]),
             sometimes("--fail-guard=" .. GUARD_PERIODS[math.random(#GUARD_PERIODS)])) .. CACHE
     end

@@ -7,7 +7,7 @@ local expand = require "expand"
 
 local THEME_NAMES = {
     "numbers", "control", "arrays", "shapes", "classes", "closures", "calls", "iterators",
-    "library", "errors", "coroutines", "collector",
+    "library", "errors", "coroutines", "collector", "loading", "patterns", "marathon",
 }
 local MOST_THEMES = 4
 
