@@ -141,7 +141,7 @@ Value call_any(Vm *vm, Value *callee, int64_t count) {
     return call_native(vm, callee, step, count);
 }
 
-/* Under a hook, steps run in their slow variants. */
+/* Under a hook, calls run in their slow variants. */
 ALWAYS_INLINE bool may_be_hooked(Recording recording) {
     return recording == RECORD_BRANCHES_SLOWLY || recording == RECORD_ALL_SLOWLY;
 }

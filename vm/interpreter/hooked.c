@@ -1,8 +1,8 @@
 /* The handler that every step of a routine has while a debug hook may see it. It reports the
  * step's events and then runs the step's own handler.
  *
- * Events are about instructions, of which a step may begin several or none. They are those that
- * step_of maps to it, on the path that control took from Hook.last_pc. */
+ * Line events are about instructions, of which a step may begin several or none. They are those
+ * that step_of maps to it, on the path that control took from Hook.last_pc. */
 #include "vm/interpreter/steps.h"
 #include "vm/runtime/coroutine.h"
 #include "vm/runtime/hook.h"
@@ -29,29 +29,41 @@ static uint32_t successor(const Routine *routine, uint32_t last, uint32_t index)
     return has_jumped ? prototype->code[last].b : last + 1;
 }
 
-static void report_instructions(Vm *vm, Value *base, const Step *step) {
+/* The RETURN after a tail call is no part of the source, and compiled code leaves it out. */
+static bool follows_tail_call(const Prototype *prototype, uint32_t pc) {
+    return pc > 0 && prototype->code[pc - 1].opcode == OP_TAIL_CALL;
+}
+
+static void report_lines(Vm *vm, Value *base, const Step *step) {
     const Routine *routine = frame_routine(base);
     const Prototype *prototype = routine->prototype;
     const uint32_t *step_of = routine->details->step_of;
     uint32_t index = (uint32_t)(step - routine->steps);
     Hook *hook = coroutine_hook(vm->running);
-    bool is_counted = false;
     for (uint32_t pc = successor(routine, hook->last_pc, index);
          pc < prototype->length && (step_of[pc] == index || step_of[pc] == STEP_ABSORBED);
          pc = step_of[pc] == index ? pc + 1 : successor(routine, pc, index)) {
         uint32_t last = hook->last_pc;
-        hook->last_pc = pc;
-        /* The RETURN after a tail call is no part of the source. */
-        if (pc > 0 && prototype->code[pc - 1].opcode == OP_TAIL_CALL)
-            return;
-        if (step_of[pc] == index && !is_counted) {
-            is_counted = true;
-            hook_report_instruction(vm, point_before(vm, base, step, pc));
-        }
         uint32_t line = prototype->positions[pc].line;
-        if (pc <= last || line != prototype->positions[last].line)
+        hook->last_pc = pc;
+        if ((pc <= last || line != prototype->positions[last].line) &&
+            !follows_tail_call(prototype, pc))
             hook_report_line(vm, point_before(vm, base, step, pc), line);
     }
+}
+
+/* Copies are not counted: a frame that leaves compiled code has made some of them already. */
+static void count_step(Vm *vm, Value *base, const Step *step, StepKind kind) {
+    const Routine *routine = frame_routine(base);
+    Hook *hook = coroutine_hook(vm->running);
+    if (kind == STEP_move || kind == STEP_load ||
+        (kind == STEP_return_many &&
+         follows_tail_call(routine->prototype, routine_pc(routine, step))) ||
+        --hook->countdown > 0)
+        return;
+    hook->countdown = hook->count;
+    hook->last_pc = routine_pc(routine, step);
+    hook_report_count(vm, point_before(vm, base, step, hook->last_pc));
 }
 
 static void report_return(Vm *vm, Value *base, const Step *step) {
@@ -65,17 +77,27 @@ static void report_return(Vm *vm, Value *base, const Step *step) {
 Value step_hooked(Vm *vm, Value *base, Step *step) {
     Routine *routine = frame_routine(base);
     StepKind kind = step_kind(step);
-    if (!vm->hook_events) {
-        if (vm->hook_count == 0)
-            routine_set_hooked(vm, routine, false);
-        return step_handlers[step_handler(kind, routine_recording(vm, routine))](vm, base, step);
-    }
-    report_instructions(vm, base, step);
-    if (kind == STEP_return_one || kind == STEP_return_none || kind == STEP_return_many)
-        report_return(vm, base, step);
-    else if (kind == STEP_iterate_call) /* so that `next` has its events, like any iterator */
+    if (vm->hook_events & HOOK_LINE)
+        report_lines(vm, base, step);
+    if (vm->hook_events & HOOK_COUNT)
+        count_step(vm, base, step, kind);
+    if (vm->hook_count == 0)
+        routine_set_hooked(vm, routine, false);
+
+    Recording recording = routine_recording(vm, routine);
+    switch (vm->hook_events ? kind : STEP_KIND_COUNT) {
+    case STEP_return_one:
+    case STEP_return_none:
+    case STEP_return_many: report_return(vm, base, step); break;
+    case STEP_iterate_call: /* so that `next` has its events, like any iterator */
         base[step->b + ITERATE_POSITION] = ITERATE_BY_CALL;
-    return step_handlers[step_handler(kind, RECORD_ALL_SLOWLY)](vm, base, step);
+        break;
+    case STEP_call:
+    case STEP_call_open:
+    case STEP_tail_call: recording = RECORD_ALL_SLOWLY; break; /* which tells of natives */
+    default: break;
+    }
+    return step_handlers[step_handler(kind, recording)](vm, base, step);
 }
 
 void report_entry(Vm *vm, Value *base) {

@@ -124,7 +124,8 @@ void hook_report_call(Vm *vm, HookPoint point) {
 void hook_report_return(Vm *vm, HookPoint point) {
     if (vm->hook_events & HOOK_RETURN)
         report(vm, point, "return", VALUE_NIL);
-    find_last_pc(running_hook(vm), &vm->execution, 1);
+    if (vm->hook_events & HOOK_LINE)
+        find_last_pc(running_hook(vm), &vm->execution, 1);
 }
 
 void hook_report_line(Vm *vm, HookPoint point, uint32_t line) {
@@ -132,12 +133,9 @@ void hook_report_line(Vm *vm, HookPoint point, uint32_t line) {
         report(vm, point, "line", line ? value_from_small(line) : VALUE_NIL);
 }
 
-void hook_report_instruction(Vm *vm, HookPoint point) {
-    Hook *hook = running_hook(vm);
-    if ((vm->hook_events & HOOK_COUNT) && --hook->countdown == 0) {
-        hook->countdown = hook->count;
+void hook_report_count(Vm *vm, HookPoint point) {
+    if (vm->hook_events & HOOK_COUNT)
         report(vm, point, "count", VALUE_NIL);
-    }
 }
 
 /* Natives. */

@@ -17,7 +17,7 @@ typedef enum HookEvent { HOOK_CALL = 1, HOOK_RETURN = 2, HOOK_LINE = 4, HOOK_COU
 typedef struct Hook {
     Value function;
     int32_t count, countdown;
-    uint32_t last_pc;      /* the last instruction that the innermost Lua function began */
+    uint32_t last_pc;      /* for line events: what the innermost Lua function last began */
     uint32_t paused_depth; /* the vm->native_depth of the hook or finalizer that runs, or 0 */
     uint8_t events;        /* as they were asked for */
     uint8_t active_events; /* the same, but none while paused; vm->hook_events is a copy */
@@ -46,7 +46,7 @@ typedef struct HookPoint {
 void hook_report_call(Vm *vm, HookPoint point);
 void hook_report_return(Vm *vm, HookPoint point);
 void hook_report_line(Vm *vm, HookPoint point, uint32_t line);
-void hook_report_instruction(Vm *vm, HookPoint point);
+void hook_report_count(Vm *vm, HookPoint point);
 
 /* As frame_call_native, with both events. */
 Value hook_call_native(Vm *vm, Value *base, int64_t count);
