@@ -315,14 +315,15 @@ static void trace_compiled(Vm *vm, const CompiledSite *site, Value *base, const 
 }
 
 static Value *displace(Value *address, ptrdiff_t displacement) {
-    return address ? (Value *)((char *)address + displacement) : NULL;
+    return (Value *)((char *)address + displacement);
 }
 
 void execution_trace(Vm *vm, Execution *execution, ptrdiff_t displacement) {
     Execution view = *execution;
     view.base = displace(view.base, displacement);
     view.top = displace(view.top, displacement);
-    view.open_top = displace(view.open_top, displacement);
+    if (view.open_top)
+        view.open_top = displace(view.open_top, displacement);
     Value *top = execution_top(&view);
 
     /* A call's results may lie over slots of the innermost frame, which its map leaves out. */

@@ -22,11 +22,11 @@ Test(reach, leaves_out_other_functions_and_other_uses_of_the_word) {
 }
 
 Test(reach, a_local_that_was_optimized_away_is_an_error_once) {
-    RunResult result = RUN_TVM("--profile=none", "--compile-immediately", "-e",
-                               "local get = _G['de' .. 'bug']['get' .. 'local']\n"
-                               "local function f() local n = 0 for i = 1, 3 do n = n + i end\n"
-                               "  print(pcall(get, 2, 1)) end\n"
-                               "f() f()");
+    const char *script = "local get = _G['de' .. 'bug']['get' .. 'local']\n"
+                         "local function f() local n = 0 for i = 1, 3 do n = n + i end\n"
+                         "  print(pcall(get, 2, 1)) end\n"
+                         "f() f()";
+    RunResult result = RUN_TVM("--profile=none", "--compile-immediately", "-e", script);
     cr_expect(text_contains(result.out, "false\tcannot reach a local"), "%s", result.out);
     cr_expect(text_contains(result.out, "true\tn\t6"), "%s", result.out);
 }
