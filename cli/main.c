@@ -2,8 +2,10 @@
 #include "cli/bench.h"
 #include "cli/cache_command.h"
 #include "cli/compare.h"
+#include "cli/predict.h"
 #include "cli/profile_command.h"
 #include "cli/run.h"
+#include "cli/train.h"
 #include "vm/base.h"
 
 #include <string.h>
@@ -14,7 +16,8 @@ static const struct {
     int (*main)(int argc, char **argv);
 } subcommands[] = {
     {"bench", bench_main},     {"cache", cache_main},     {"compile", compile_main},
-    {"compare", compare_main}, {"profile", profile_main},
+    {"compare", compare_main}, {"predict", predict_main}, {"profile", profile_main},
+    {"train", train_main},
 };
 
 int main(int argc, char **argv) {

@@ -33,6 +33,8 @@ static const char help[] =
     "usage: tvm [options] [script [args]]\n"
     "       tvm bench SCRIPT [ARGS]     time a script in each tier and profile mode\n"
     "       tvm compare A.csv B.csv ... put prediction logs side by side\n"
+    "       tvm predict SCRIPT          show the predicted probability of each branch\n"
+    "       tvm train -o MODEL FILE...  train a branch model on saved profiles\n"
     "       tvm profile COMMAND FILE... show, merge, overlap or classify saved profiles\n"
     "       tvm compile SCRIPT...       fill the code cache ahead of time\n"
     "       tvm cache info|clear        look after the code cache\n"
@@ -55,6 +57,9 @@ static const char help[] =
     "                           none     nothing\n"
     "  --ratio=N              in random mode, record one event in N (default 64)\n"
     "  --seed=N               the sampler's seed (default 1)\n"
+    "  --predictor=NAME       in static mode: model (default) or heuristics\n"
+    "  --model=FILE           in static mode, a model made by tvm train\n"
+    "  --override=SITE=P      force the probability of a log's site, or at FILE:LINE[:COLUMN]\n"
     "  --save-profile=FILE    write the counters at exit; the whole run under --max-tier=1\n"
     "  --use-profile=FILE     compile from a saved profile, without counting first\n"
     "  --log=FILE.csv|.html   write what was predicted at each site, and what happened\n"
@@ -89,6 +94,9 @@ typedef enum LongOption {
     OPTION_PROFILE = UCHAR_MAX + 1,
     OPTION_RATIO,
     OPTION_SEED,
+    OPTION_PREDICTOR,
+    OPTION_MODEL,
+    OPTION_OVERRIDE,
     OPTION_SAVE_PROFILE,
     OPTION_USE_PROFILE,
     OPTION_LOG,
@@ -118,6 +126,9 @@ static const struct option long_options[] = {
     {"profile", required_argument, NULL, OPTION_PROFILE},
     {"ratio", required_argument, NULL, OPTION_RATIO},
     {"seed", required_argument, NULL, OPTION_SEED},
+    {"predictor", required_argument, NULL, OPTION_PREDICTOR},
+    {"model", required_argument, NULL, OPTION_MODEL},
+    {"override", required_argument, NULL, OPTION_OVERRIDE},
     {"save-profile", required_argument, NULL, OPTION_SAVE_PROFILE},
     {"use-profile", required_argument, NULL, OPTION_USE_PROFILE},
     {"log", required_argument, NULL, OPTION_LOG},
@@ -263,6 +274,19 @@ static const char *read_profile_path(Given *given) {
     return read_path(given);
 }
 
+static Override read_override(Given *given) {
+    Override override = {.text = given->value};
+    const char *sign = strrchr(given->value, '=');
+    char *end = NULL;
+    if (sign)
+        override.probability = strtod(sign + 1, &end);
+    if (!sign || end == sign + 1 || *end ||
+        !(override.probability >= 0 && override.probability <= 1) ||
+        !site_pattern_parse(&override.site, given->value, (size_t)(sign - given->value)))
+        reject(given, "SITE=P, with a log's site or FILE:LINE[:COLUMN], and P from 0 to 1");
+    return override;
+}
+
 static void apply_long_option(Options *options, LongOption option, Given *given) {
     JitOptions *jit = &options->jit;
     switch (option) {
@@ -271,6 +295,13 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_SEED: options->seed = read_number(given, 0, UINT64_MAX); break;
     case OPTION_SAVE_PROFILE: options->save_profile_path = read_profile_path(given); break;
     case OPTION_USE_PROFILE: options->use_profile_path = read_profile_path(given); break;
+    case OPTION_PREDICTOR:
+        options->by_heuristics = strcmp(given->value, "heuristics") == 0;
+        if (!options->by_heuristics && strcmp(given->value, "model") != 0)
+            reject(given, "model or heuristics");
+        break;
+    case OPTION_MODEL: options->model_path = read_path(given); break;
+    case OPTION_OVERRIDE: VECTOR_PUSH(options->overrides, read_override(given)); break;
     case OPTION_LOG: options->log_path = read_report_path(given, ".csv", ".html"); break;
     case OPTION_MAX_TIER: jit->max_tier = (int)read_number(given, 0, HIGHEST_TIER); break;
     case OPTION_CACHE: options->cache.named = read_path(given); break;
@@ -334,6 +365,8 @@ static const char *find_conflict(const Options *options) {
     const JitOptions *jit = &options->jit;
     if (jit->compile_immediately && jit->compile_after)
         return "--compile-immediately and --compile-after exclude each other";
+    if (options->by_heuristics && options->model_path)
+        return "--model and --predictor=heuristics exclude each other";
     if (jit->dump_directory && !jit->dump && !options->dumps_bytecode)
         return "--dump-dir needs --dump to say what to write";
     if ((jit->dump & DUMP_OBJECT) && !jit->dump_directory)
@@ -401,4 +434,5 @@ OptionsResult options_parse(Options *options, int argc, char **argv) {
 
 void options_free(Options *options) {
     free(options->actions.items);
+    free(options->overrides.items);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/cache_choice.h"
 #include "jit/jit.h"
+#include "profiler/sites.h"
 
 typedef enum Mode { MODE_RANDOM, MODE_DYNAMIC, MODE_STATIC, MODE_NONE, MODE_COUNT } Mode;
 
@@ -16,6 +17,13 @@ typedef struct Action {
     const char *text;
 } Action;
 
+/* --override */
+typedef struct Override {
+    const char *text;
+    SitePattern site;
+    double probability; /* of the site's outcome in logs */
+} Override;
+
 typedef struct Options {
     char **argv;
     int argc;
@@ -26,6 +34,9 @@ typedef struct Options {
     Mode mode;
     uint32_t ratio;
     uint64_t seed;
+    bool by_heuristics;
+    const char *model_path;
+    VECTOR(Override) overrides;
     JitOptions jit; /* all but what follows from the mode, the worker and the callback */
     CacheChoice cache;
     size_t max_memory;

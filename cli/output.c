@@ -107,6 +107,10 @@ bool output_write(const char *path, OutputWriter *writer, const void *context) {
     return written;
 }
 
+bool output_flush(const char *what) {
+    return fflush(stdout) == 0 || cannot_write(what);
+}
+
 bool output_prepare_directory(const char *path) {
     struct stat directory;
     if ((mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) || stat(path, &directory) != 0)

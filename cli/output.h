@@ -16,6 +16,9 @@ bool output_check(const char *path);
 
 bool output_write(const char *path, OutputWriter *writer, const void *context);
 
+/* Ends what a subcommand prints on stdout, which `what` names. */
+bool output_flush(const char *what);
+
 /* Makes the directory if it is missing, and checks that files can be made in it. */
 bool output_prepare_directory(const char *path);
 

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/page.h"
 #include "cli/run_cpu.h"
+#include "cli/run_predictor.h"
 #include "cli/run_profiles.h"
 #include "cli/script.h"
 #include "cli/statistics.h"
@@ -56,6 +57,7 @@ typedef struct Run {
     Recorder *recorder;   /* NULL unless an output needs the counters at exit */
     CpuSampler *sampler;  /* NULL without --cpu-profile */
     RunProfiles profiles;
+    RunPredictor predictor;
     Program *program; /* NULL unless the mode is static */
     unsigned chunks_loaded;
     bool outputs_written, output_failed;
@@ -113,9 +115,14 @@ static bool write_log(const Run *run) {
     if (options->mode == MODE_RANDOM)
         snprintf(settings, sizeof settings, "ratio=%" PRIu32 " seed=%" PRIu64 " ", options->ratio,
                  options->seed);
+    if (options->mode == MODE_STATIC) {
+        char model[JUDGE_NAME_SIZE];
+        run_predictor_name(&run->predictor.judge, model);
+        snprintf(settings, sizeof settings, "model=%s ", model);
+    }
     char description[128];
-    snprintf(description, sizeof description, "%s%s" LOG_INPUT_KEY "%016" PRIx64, settings,
-             options->mode == MODE_STATIC ? "model=heuristics " : "", hash_input(options));
+    snprintf(description, sizeof description, "%s" LOG_INPUT_KEY "%016" PRIx64, settings,
+             hash_input(options));
 
     Log log = {.mode = mode_names[options->mode], .run = description};
     recorder_fill_log(run->recorder, modes[options->mode].profile, &log);
@@ -149,8 +156,8 @@ static void add_to_totals(const Vm *vm, void *context) {
 static void write_outputs(Vm *vm) {
     Run *run = vm->host;
     const Options *options = &run->options;
-    if (run->outputs_written ||
-        (!run->recorder && !options->wants_statistics && !options->use_profile_path))
+    if (run->outputs_written || (!run->recorder && !options->wants_statistics &&
+                                 !options->use_profile_path && options->overrides.count == 0))
         return;
     pthread_mutex_lock(&run->lock);
     run->outputs_written = true;
@@ -163,6 +170,7 @@ static void write_outputs(Vm *vm) {
             !run_cpu_write(run->sampler, run->recorder, vm, options->cpu_profile_path);
     if (options->coverage_path)
         run->output_failed |= !output_write(options->coverage_path, print_coverage, run->recorder);
+    run_predictor_close(&run->predictor);
     if (options->log_path)
         run->output_failed |= !write_log(run);
     run->output_failed |=
@@ -185,6 +193,7 @@ static void on_chunk_loaded(Vm *vm, Prototype *main) {
     Run *run = vm->host;
     pthread_mutex_lock(&run->lock);
     run->chunks_loaded++;
+    run_predictor_add_chunk(&run->predictor, main);
     run_profiles_add_chunk(&run->profiles, main);
     if (run->program)
         program_add_chunk(run->program, main);
@@ -276,13 +285,17 @@ static void prepare(Run *run) {
     jit->compiled = options->log_path ? on_compiled : NULL;
     jit->context = run;
     jit->cache_folder = jit->max_tier > 1 ? cache_choice_for_run(&options->cache) : NULL;
+    /* A model may be trained again under the same name. */
+    if (options->model_path)
+        options->cache.settings += run->predictor.judge.model.header->checksum;
     jit->cache_settings = cache_choice_settings(&options->cache, mode_names[options->mode]);
     jit->mapped = options->samples_cpu ? on_mapped : NULL;
     jit->store = jit_store_new(jit);
 }
 
 static int execute(Run *run, RunBody *body, void *context) {
-    if (!check_outputs(&run->options) || !run_profiles_open(&run->profiles, &run->options))
+    if (!check_outputs(&run->options) || !run_profiles_open(&run->profiles, &run->options) ||
+        !run_predictor_open(&run->predictor, &run->options))
         return EXIT_FAILURE;
     prepare(run);
     Vm *vm = open_state(run, 0);

@@ -1,255 +1,225 @@
-/* Reads each branch's features off the terms and the control-flow graph. */
-#include "predictor/features.h"
+/* How features are named, and those of the question and of its surroundings. */
+#include "predictor/describe.h"
 
-#include "predictor/known.h"
-#include "profiler/flow.h"
+#include "predictor/heuristics.h"
+#include "predictor/lexicon.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* How many instructions of a side are searched for a use of the tested variable. A test that guards
- * a use has it in the next statement or two, and a bound keeps extraction linear. */
-enum { USE_WINDOW = 16 };
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
-typedef struct Extraction {
-    const Terms *terms;
-    FlowGraph graph;
-    unsigned *block_traits;
-} Extraction;
+/* How many dominators are searched for the branch that leads here. */
+enum { DOMINATOR_WINDOW = 12 };
 
-static bool is_false_literal(const Term *term) {
-    return term_comes_from(term, OP_NIL) || term_comes_from(term, OP_FALSE);
+static const char *const test_names[TEST_COUNT] = {
+    "truth", "call",     "never_false", "nil",       "type",     "equal_literal",
+    "equal", "negative", "order",       "for_enter", "for_loop", "iterate"};
+static const char *const idiom_names[IDIOM_COUNT] = {NULL, "default", "selection", "asserted"};
+
+uint64_t feature_key(const char *name) {
+    return XXH3_64bits(name, strlen(name));
 }
 
-static unsigned call_traits(const Terms *terms, const Operation *call) {
-    const KnownFunction *callee = known_callee(terms, call);
-    if (!callee)
-        return TRAIT_CALLS;
-    bool asserts_false = callee->role == ROLE_ASSERTS && call->operand_count > FIRST_ARGUMENT &&
-                         is_false_literal(call->operands[FIRST_ARGUMENT]);
-    /* Other library calls do what operators do in C, for which the call heuristic was made. */
-    return callee->role == ROLE_RAISES || asserts_false ? TRAIT_RAISES : 0;
+/* Anything but printable ASCII becomes '?', so that a name can be shown anywhere. */
+static size_t append(char *name, size_t length, const char *text) {
+    for (; *text && length < FEATURE_NAME_SIZE - 1; text++)
+        name[length++] = *text >= ' ' && *text <= '~' ? *text : '?';
+    return length;
 }
 
-static unsigned operation_traits(const Terms *terms, const Operation *operation) {
-    switch (operation->instruction.opcode) {
-    case OP_CALL:
-    case OP_TAIL_CALL: return call_traits(terms, operation);
-    case OP_SET_UPVALUE:
-    case OP_SET_GLOBAL:
-    case OP_SET_FIELD:
-    case OP_SET_INDEX: return TRAIT_STORES;
-    case OP_RETURN:
-        return operation->operand_count > 1 && is_false_literal(operation->operands[0])
-                   ? TRAIT_RETURNS | TRAIT_FAILS
-                   : TRAIT_RETURNS;
-    default: return 0;
+static void add_feature(const Description *description, const char *fact, const char *word,
+                        double value) {
+    Feature feature = {.value = (float)value};
+    size_t length = append(feature.name, 0, description->scope);
+    length = append(feature.name, append(feature.name, length, "."), fact);
+    if (word)
+        length = append(feature.name, append(feature.name, length, "="), word);
+    feature.key = XXH3_64bits(feature.name, length);
+    VECTOR_PUSH(*description->features, feature);
+}
+
+void describe_number(const Description *description, const char *fact, double value) {
+    static const double LARGEST = 1e30;
+    if (value != 0 && !isnan(value))
+        add_feature(description, fact, NULL, fmax(fmin(value, LARGEST), -LARGEST));
+}
+
+void describe_word(const Description *description, const char *fact, const char *word) {
+    if (word)
+        add_feature(description, fact, word, 1);
+}
+
+void describe_forms(const Description *description, const char *fact, FormSet forms) {
+    for (; forms; forms &= forms - 1)
+        describe_word(description, fact, form_names[__builtin_ctz(forms)]);
+}
+
+void describe_name(const Description *description, const char *fact, const char *name) {
+    Words words = lexicon_read(name);
+    for (unsigned i = 0; i < words.count; i++)
+        describe_word(description, fact, words.texts[i]);
+    for (uint32_t rest = words.meanings; rest; rest &= rest - 1) {
+        char group[FEATURE_NAME_SIZE] = "~";
+        append(group, 1, lexicon_meaning_name(__builtin_ctz(rest)));
+        describe_word(description, fact, group);
     }
 }
 
-static bool all_successors_raise(const Extraction *extraction, const FlowBlock *block) {
-    bool raises = false;
-    for (int side = BRANCH_FELL; side <= BRANCH_JUMPED; side++) {
-        uint32_t next = block->successors[side];
-        if (next == NO_BLOCK)
+void describe_neighbour(const Description *description, const Branch *neighbour) {
+    if (!neighbour)
+        return;
+    const Term *subject = description->branch->subject;
+    describe_word(description, "asks", test_names[neighbour->test]);
+    describe_number(description, "same_subject", subject && neighbour->subject == subject);
+}
+
+static const char *comparison_name(const Branch *branch) {
+    static const char *const names[][2] = {{"==", "=="}, {"~=", "~="}, {"<", ">"},
+                                           {"<=", ">="}, {">", "<"},   {">=", "<="}};
+    if (!branch->comparison)
+        return NULL;
+    return names[branch->comparison->instruction.opcode - OP_EQUAL][branch->is_swapped];
+}
+
+/* What the operands of a comparison have in common. */
+static void describe_likeness(const Description *description) {
+    const Survey *survey = description->survey;
+    const Branch *branch = description->branch;
+    const Term *left = survey_definition(survey, branch->left);
+    const Term *right = survey_definition(survey, branch->right);
+    const char *names[] = {survey_name(survey, branch->left), survey_name(survey, branch->right)};
+    bool is_one_place = branch->left->place && branch->left->place == branch->right->place;
+    if (survey_form(survey, left) == survey_form(survey, right))
+        describe_word(description, is_one_place ? "same_place" : "both",
+                      form_names[survey_form(survey, left)]);
+    describe_number(description, "like_names",
+                    names[0] && names[1] && strlen(names[0]) == strlen(names[1]));
+}
+
+static void describe_question(Description description) {
+    const Branch *branch = description.branch;
+    const Operation *operation = &description.survey->terms->operations[branch->pc];
+    Instruction instruction = operation->instruction;
+    description.scope = "branch";
+    describe_word(&description, "asks", test_names[branch->test]);
+    describe_word(&description, "idiom", idiom_names[branch->idiom]);
+    describe_word(&description, "operator", comparison_name(branch));
+    describe_number(&description, "is_loop", (instruction.flags & FLAG_LOOP) != 0);
+    describe_number(&description, "is_logic", (instruction.flags & FLAG_LOGIC) != 0);
+    describe_number(&description, "keeps_value",
+                    instruction.opcode == OP_AND || instruction.opcode == OP_OR);
+    describe_number(&description, "yes_jumps", branch->yes_side == BRANCH_JUMPED);
+    describe_number(&description, "is_negated", branch->is_negated);
+    describe_number(&description, "trips", branch->trips + 1);
+    describe_number(&description, "alternatives", branch->alternatives);
+    describe_number(&description, "later_cases", branch->later_cases);
+    describe_number(&description, "earlier_cases", branch->earlier_cases);
+    describe_number(&description, "last_resort_raises",
+                    description.survey->blocks[branch->last_resort].must_raise);
+    if (operation->result && operation->result->consumer && instruction.opcode != OP_FOR_ENTER)
+        describe_word(&description, "value_goes_to",
+                      opcode_info[operation->result->consumer->instruction.opcode].name);
+    if (branch->comparison)
+        describe_likeness(&description);
+}
+
+static double log_odds_of_yes(const Branch *branch, double jump_probability) {
+    double yes = branch_orient(branch, jump_probability);
+    return log(yes / (1 - yes));
+}
+
+/* The heuristics are the knowledge that a small corpus cannot supply. */
+static void describe_votes(Description description) {
+    const Branch *branch = description.branch;
+    BranchPrediction prediction = heuristics_predict(branch);
+    description.scope = "heuristics";
+    describe_number(&description, "all", log_odds_of_yes(branch, prediction.jump_probability));
+    for (unsigned i = 0; i < prediction.reason_count; i++) {
+        const Reason *reason = &prediction.reasons[i];
+        describe_word(&description,
+                      log_odds_of_yes(branch, reason->jump_probability) > 0 ? "yes" : "no",
+                      reason->heuristic);
+    }
+}
+
+static void describe_loop(Description description) {
+    if (description.loop == NO_BLOCK)
+        return;
+    const Survey *survey = description.survey;
+    const BlockFacts *loop = &survey->blocks[description.loop];
+    bool is_numeric = survey->prototype->code[loop->loop_end_pc - 1].opcode == OP_FOR_LOOP;
+    bool is_generic = survey->prototype->code[loop->loop_first_pc].opcode == OP_ITERATE_CALL;
+    description.scope = "loop";
+    describe_number(&description, "is_numeric", is_numeric);
+    describe_number(&description, "is_generic", is_generic);
+    describe_number(&description, "instructions", loop->loop_end_pc - loop->loop_first_pc);
+    describe_number(&description, "exits", loop->loop_exits);
+}
+
+/* The nearest branch of which only one side leads here, and whether the subject was tested before.
+ */
+static void describe_way_here(Description description) {
+    const Survey *survey = description.survey;
+    const FlowBlock *blocks = survey->graph.blocks;
+    bool has_nearest = false;
+    uint32_t below = description.block;
+    for (int i = 0; i < DOMINATOR_WINDOW && below != 0; i++, below = blocks[below].dominator) {
+        uint32_t above = blocks[below].dominator;
+        const Branch *earlier = branches_at_end(survey, description.branches, above);
+        if (!earlier)
             continue;
-        raises = extraction->block_traits[next] & TRAIT_RAISES;
-        if (!raises)
-            return false;
-    }
-    return raises;
-}
-
-static bool starts_loop(const Extraction *extraction, uint32_t index) {
-    const FlowGraph *graph = &extraction->graph;
-    const FlowBlock *block = &graph->blocks[index];
-    if (extraction->terms->prototype->code[block->end_pc - 1].opcode == OP_FOR_ENTER)
-        return true;
-    uint32_t next = block->successors[BRANCH_FELL];
-    return next != NO_BLOCK && next > index && graph->blocks[next].is_loop_header;
-}
-
-/* Backward, so that a block's successors are known, except along a cycle. */
-static void find_block_traits(Extraction *extraction) {
-    const Terms *terms = extraction->terms;
-    for (uint32_t index = extraction->graph.count; index-- > 0;) {
-        const FlowBlock *block = &extraction->graph.blocks[index];
-        unsigned traits = starts_loop(extraction, index) ? TRAIT_STARTS_LOOP : 0;
-        for (uint32_t pc = block->first_pc; pc < block->end_pc; pc++)
-            traits |= operation_traits(terms, &terms->operations[pc]);
-        if (all_successors_raise(extraction, block))
-            traits |= TRAIT_RAISES;
-        extraction->block_traits[index] = traits;
+        const char *answer = blocks[above].successors[earlier->yes_side] == below ? "yes" : "no";
+        if (blocks[below].predecessor_count > 1)
+            answer = "either";
+        else if (!has_nearest) {
+            has_nearest = true;
+            description.scope = "before";
+            describe_neighbour(&description, earlier);
+            describe_word(&description, "answer", answer);
+            describe_number(&description, "same_condition",
+                            i == 0 && survey->prototype->code[earlier->pc].flags & FLAG_LOGIC);
+        }
+        if (earlier->subject && earlier->subject == description.branch->subject) {
+            description.scope = "subject_before";
+            describe_word(&description, "asks", test_names[earlier->test]);
+            describe_word(&description, "answer", answer);
+            return;
+        }
     }
 }
 
-static bool loads_soon(const Terms *terms, const FlowBlock *block, const Term *place) {
-    for (uint32_t pc = block->first_pc; pc < block->end_pc && pc < block->first_pc + USE_WINDOW;
-         pc++)
-        if (terms->operations[pc].result && terms->operations[pc].result->place == place)
-            return true;
-    return false;
+Extractor extractor_open(const Terms *terms) {
+    Extractor extractor = {.survey = survey_make(terms)};
+    extractor.branches = branches_classify(&extractor.survey);
+    return extractor;
 }
 
-/* `tested` is the place whose value the branch examines, or NULL. */
-static unsigned side_traits(const Extraction *extraction, uint32_t pc, int side,
-                            const Term *tested) {
-    const FlowGraph *graph = &extraction->graph;
-    const Instruction *code = extraction->terms->prototype->code;
-    uint32_t from = graph->block_of[pc];
-    uint32_t to = graph->blocks[from].successors[side];
-    const FlowBlock *target = &graph->blocks[to];
-    unsigned traits = extraction->block_traits[to];
-    bool holds = (side == BRANCH_JUMPED) == ((code[pc].flags & FLAG_HOLDS_ON_JUMP) != 0);
-    if (code[pc].flags & FLAG_LOOP && holds)
-        traits |= TRAIT_CONTINUES_LOOP;
-    if (flow_leaves_loop(graph, from, to))
-        traits |= TRAIT_LEAVES_LOOP;
-    if (target->is_loop_header && to > from)
-        traits |= TRAIT_STARTS_LOOP;
-    if (tested && loads_soon(extraction->terms, target, tested))
-        traits |= TRAIT_USES_TESTED;
-    if (side == BRANCH_JUMPED && target->first_pc > pc &&
-        instruction_falls_through(code[target->first_pc - 1]))
-        traits |= TRAIT_REJOINS;
-    return traits;
+void extractor_close(Extractor *extractor) {
+    free(extractor->features.items);
+    free(extractor->branches);
+    survey_free(&extractor->survey);
 }
 
-/* NaN unless the term is a numeral. */
-static double literal_number(const Terms *terms, const Term *term) {
-    const Constant *constant = term_constant(terms, term);
-    if (!constant || constant->kind == CONSTANT_STRING)
-        return NAN;
-    return constant->kind == CONSTANT_FLOAT ? constant->number : (double)constant->integer;
-}
-
-static double count_trips(const Terms *terms, const Operation *loop) {
-    double start = literal_number(terms, loop->operands[0]);
-    double limit = literal_number(terms, loop->operands[1]);
-    double steps = floor((limit - start) / literal_number(terms, loop->operands[2]));
-    return isfinite(steps) ? fmax(steps + 1, 0) : TRIPS_UNKNOWN;
-}
-
-static void negate(BranchFeatures *features) {
-    features->yes_side = !features->yes_side;
-}
-
-static Test classify_equality(const Terms *terms, const Operation *comparison) {
-    Test test = TEST_EQUAL;
-    for (int i = 0; i < 2; i++) {
-        const Term *operand = comparison->operands[i];
-        if (known_role(terms, term_origin(operand)) == ROLE_NAMES_TYPE)
-            return TEST_TYPE;
-        if (term_comes_from(operand, OP_NIL))
-            return TEST_NIL;
-        if (term_constant(terms, operand))
-            test = TEST_EQUAL_CONSTANT;
-    }
-    return test;
-}
-
-static Test classify_order(const Terms *terms, const Term *lower, const Term *higher,
-                           BranchFeatures *features) {
-    if (literal_number(terms, higher) == 0)
-        return TEST_NEGATIVE;
-    if (literal_number(terms, lower) != 0)
-        return TEST_ORDER;
-    negate(features);
-    return TEST_NEGATIVE;
-}
-
-static bool is_never_false(Opcode opcode) {
-    return (opcode >= OP_ADD && opcode <= OP_BNOT) || opcode == OP_LENGTH || opcode == OP_CONCAT ||
-           opcode == OP_CONSTANT || opcode == OP_TRUE || opcode == OP_NEW_TABLE ||
-           opcode == OP_CLOSURE;
-}
-
-/* On entry `yes_side` is where the branch goes if `condition` is true. Returns the tested place. */
-static const Term *classify_condition(const Terms *terms, const Term *condition,
-                                      BranchFeatures *features) {
-    while (term_comes_from(condition, OP_NOT)) {
-        negate(features);
-        condition = term_origin(condition)->operands[0];
-    }
-    features->test = TEST_TRUTH;
-    const Operation *origin = term_origin(condition);
-    if (!origin)
-        return condition->place;
-    Term *const *operands = origin->operands;
-    Opcode opcode = origin->instruction.opcode;
-    switch (opcode) {
-    case OP_EQUAL:
-    case OP_NOT_EQUAL:
-        if (opcode == OP_NOT_EQUAL)
-            negate(features);
-        features->test = classify_equality(terms, origin);
-        return operands[0]->place;
-    case OP_LESS:
-    case OP_LESS_EQUAL:
-        features->test = classify_order(terms, operands[0], operands[1], features);
-        return operands[0]->place;
-    case OP_GREATER:
-    case OP_GREATER_EQUAL:
-        features->test = classify_order(terms, operands[1], operands[0], features);
-        return operands[0]->place;
-    case OP_CALL: features->test = TEST_CALL; return condition->place;
-    default:
-        features->test = is_never_false(opcode) ? TEST_NEVER_FALSE : TEST_TRUTH;
-        return condition->place;
-    }
-}
-
-static Idiom find_idiom(const Extraction *extraction, uint32_t pc) {
-    const Terms *terms = extraction->terms;
-    const Operation *branch = &terms->operations[pc];
-    if (branch->instruction.opcode == OP_AND) {
-        const Operation *call = branch->result->consumer;
-        bool is_asserted = known_role(terms, call) == ROLE_ASSERTS &&
-                           call->operand_count > FIRST_ARGUMENT &&
-                           call->operands[FIRST_ARGUMENT] == branch->result;
-        return is_asserted ? IDIOM_ASSERTED : IDIOM_NONE;
-    }
-    if (branch->instruction.opcode != OP_OR)
-        return IDIOM_NONE;
-    /* The failed `c` of `c and x or y` jumps straight to y. */
-    if (extraction->graph.blocks[extraction->graph.block_of[pc + 1]].predecessor_count > 1)
-        return IDIOM_SELECTION;
-    Opcode last = terms->prototype->code[branch->instruction.b - 1].opcode;
-    return last == OP_CONSTANT || last == OP_NEW_TABLE ? IDIOM_DEFAULT : IDIOM_NONE;
-}
-
-static BranchFeatures describe_branch(const Extraction *extraction, uint32_t pc) {
-    const Terms *terms = extraction->terms;
-    const Operation *branch = &terms->operations[pc];
-    Opcode opcode = branch->instruction.opcode;
-    bool jumps_on_yes = opcode == OP_JUMP_IF_TRUE || opcode == OP_OR || opcode == OP_FOR_LOOP;
-    BranchFeatures features = {.yes_side = jumps_on_yes ? BRANCH_JUMPED : BRANCH_FELL,
-                               .idiom = find_idiom(extraction, pc),
-                               .trips = TRIPS_UNKNOWN};
-    const Term *tested = NULL;
-    if (opcode == OP_FOR_ENTER || opcode == OP_FOR_LOOP) {
-        features.test = opcode == OP_FOR_ENTER ? TEST_FOR_ENTER : TEST_FOR_LOOP;
-        features.trips = count_trips(terms, branch);
-    } else if (opcode == OP_ITERATE_TEST) {
-        features.test = TEST_ITERATE;
-    } else {
-        tested = classify_condition(terms, branch->operands[0], &features);
-    }
-    for (int side = BRANCH_FELL; side <= BRANCH_JUMPED; side++)
-        features.traits[side] = side_traits(extraction, pc, side, tested);
-    return features;
-}
-
-BranchFeatures *features_extract(const Terms *terms) {
-    const Prototype *prototype = terms->prototype;
-    Extraction extraction = {.terms = terms, .graph = flow_build(prototype)};
-    extraction.block_traits = memory_zeroed(extraction.graph.count, sizeof(unsigned));
-    find_block_traits(&extraction);
-    BranchFeatures *features = memory_zeroed(prototype->site_count, sizeof *features);
-    for (uint32_t pc = 0; pc < prototype->length; pc++)
-        if (opcode_info[prototype->code[pc].opcode].site == SITE_BRANCH)
-            features[prototype->site_of[pc]] = describe_branch(&extraction, pc);
-    free(extraction.block_traits);
-    flow_free(&extraction.graph);
-    return features;
+void extractor_describe(Extractor *extractor, const Branch *branch) {
+    const Survey *survey = &extractor->survey;
+    uint32_t block = survey->graph.block_of[branch->pc];
+    Description description = {.features = &extractor->features,
+                               .survey = survey,
+                               .branches = extractor->branches,
+                               .branch = branch,
+                               .block = block,
+                               .loop = survey_loop_of(survey, block)};
+    extractor->features.count = 0;
+    describe_question(description);
+    describe_votes(description);
+    describe_operand(description, "left", branch->left);
+    if (branch->right)
+        describe_operand(description, "right", branch->right);
+    describe_side(description, "yes", branch->yes_side);
+    describe_side(description, "no", !branch->yes_side);
+    describe_loop(description);
+    describe_way_here(description);
 }

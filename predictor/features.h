@@ -1,59 +1,46 @@
-/* What the code says about each branch. Features are plain facts and carry no judgement, so that
- * the heuristics and a learned model can read the same ones. */
+/* The model's view of a branch: a list of named numbers. Training and prediction both get it from
+ * extractor_describe, and from nowhere else.
+ *
+ * A feature that is not listed is zero. Model files refer to features by name, so a name keeps its
+ * meaning for ever: to change what one says, give it a new name. The model predicts the branch's
+ * "yes" (see branches.h), and features name the sides in those terms too. */
 #ifndef TVM_PREDICTOR_FEATURES_H
 #define TVM_PREDICTOR_FEATURES_H
 
-#include "predictor/terms.h"
+#include "predictor/branches.h"
 
-/* The question that a branch asks, with `not`, `~=` and swapped operands taken out. */
-typedef enum Test {
-    TEST_TRUTH,          /* x */
-    TEST_CALL,           /* f(x) */
-    TEST_NEVER_FALSE,    /* a literal, a constructor, or the result of arithmetic */
-    TEST_NIL,            /* x == nil */
-    TEST_TYPE,           /* type(x) == y */
-    TEST_EQUAL_CONSTANT, /* x == 1, x == "a" */
-    TEST_EQUAL,          /* x == y */
-    TEST_NEGATIVE,       /* x < 0, x <= 0 */
-    TEST_ORDER,          /* x < y */
-    TEST_FOR_ENTER,      /* a numeric for runs at all */
-    TEST_FOR_LOOP,       /* it goes on */
-    TEST_ITERATE,        /* a generic for goes on */
-} Test;
+/* With its final zero. Longer names are cut short. */
+enum { FEATURE_NAME_SIZE = 44 };
 
-/* Bits that describe where one side of a branch leads. */
-typedef enum Trait {
-    TRAIT_CONTINUES_LOOP = 1 << 0, /* the branch is the loop's own, and this side goes on */
-    TRAIT_LEAVES_LOOP = 1 << 1,
-    TRAIT_STARTS_LOOP = 1 << 2,
-    TRAIT_RAISES = 1 << 3, /* every path from it ends in error() */
-    TRAIT_FAILS = 1 << 4,  /* it returns nil or false, and a reason */
-    TRAIT_RETURNS = 1 << 5,
-    TRAIT_CALLS = 1 << 6,
-    TRAIT_STORES = 1 << 7,      /* into a table, a global or an upvalue */
-    TRAIT_USES_TESTED = 1 << 8, /* it soon loads the variable that was tested */
-    TRAIT_REJOINS = 1 << 9,     /* the other side falls into it, so it tends to run either way */
-} Trait;
+/* The log-odds of "yes" by the heuristics, which are what the trees start from. */
+#define FEATURE_PRIOR "heuristics.all"
 
-/* What a logical operator is there for. */
-typedef enum Idiom {
-    IDIOM_NONE,
-    IDIOM_DEFAULT,   /* x or "literal" */
-    IDIOM_SELECTION, /* the `or` of c and x or y */
-    IDIOM_ASSERTED,  /* assert(x and y) */
-} Idiom;
+typedef struct Feature {
+    char name[FEATURE_NAME_SIZE]; /* "scope.fact", or "scope.fact=word" for one of a set */
+    uint64_t key;
+    float value;
+} Feature;
 
-#define TRIPS_UNKNOWN (-1.0)
+/* Empty when zeroed. A name may occur twice, then with the same value. Free `items`. */
+typedef VECTOR(Feature) Features;
 
-typedef struct BranchFeatures {
-    Test test;
-    int yes_side; /* BRANCH_FELL or BRANCH_JUMPED: where it goes if the answer is yes */
-    Idiom idiom;
-    double trips;       /* of a numeric for whose bounds are literals */
-    unsigned traits[2]; /* by side */
-} BranchFeatures;
+/* Describes the branches of one function. Its terms must outlive it. */
+typedef struct Extractor {
+    Survey survey;
+    Branch *branches;
+    Features features; /* of the branch that was described last */
+} Extractor;
 
-/* By site, for the caller to free. Only the entries of branches mean anything. */
-BranchFeatures *features_extract(const Terms *terms);
+Extractor extractor_open(const Terms *terms);
+void extractor_close(Extractor *extractor);
+
+static inline const Branch *extractor_branch(const Extractor *extractor, uint32_t pc) {
+    return &extractor->branches[extractor->survey.prototype->site_of[pc]];
+}
+
+void extractor_describe(Extractor *extractor, const Branch *branch);
+
+/* The hash by which a name is looked up. */
+uint64_t feature_key(const char *name);
 
 #endif

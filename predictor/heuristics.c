@@ -15,120 +15,142 @@ static double favour(int side, double strength) {
     return side == BRANCH_JUMPED ? strength : 1 - strength;
 }
 
-static double expect_yes(const BranchFeatures *features, bool applies, double strength) {
-    return applies ? favour(features->yes_side, strength) : ABSTAIN;
+static double expect_yes(const Branch *branch, bool applies, double strength) {
+    return applies ? favour(branch->yes_side, strength) : ABSTAIN;
 }
 
-static double expect_no(const BranchFeatures *features, bool applies, double strength) {
-    return expect_yes(features, applies, 1 - strength);
+static double expect_no(const Branch *branch, bool applies, double strength) {
+    return expect_yes(branch, applies, 1 - strength);
 }
 
 /* Favours the side that alone has `trait`. */
-static double seek(const BranchFeatures *features, Trait trait, double strength) {
-    bool fell = features->traits[BRANCH_FELL] & trait;
-    bool jumped = features->traits[BRANCH_JUMPED] & trait;
-    return fell == jumped ? ABSTAIN : favour(jumped ? BRANCH_JUMPED : BRANCH_FELL, strength);
+static double seek(const Branch *branch, Trait trait, double strength) {
+    int side = branch_side_with(branch, trait);
+    return side == NO_SIDE ? ABSTAIN : favour(side, strength);
 }
 
 /* The same, but what a side does says nothing if it runs either way. */
-static double seek_optional(const BranchFeatures *features, Trait trait, double strength) {
-    BranchFeatures optional = *features;
+static double seek_optional(const Branch *branch, Trait trait, double strength) {
+    Branch optional = *branch;
     if (optional.traits[BRANCH_JUMPED] & TRAIT_REJOINS)
         optional.traits[BRANCH_JUMPED] = 0;
     return seek(&optional, trait, strength);
 }
 
-static double error_path(const BranchFeatures *features, double strength) {
-    return seek(features, TRAIT_RAISES, 1 - strength);
+static double error_path(const Branch *branch, double strength) {
+    return seek(branch, TRAIT_RAISES, 1 - strength);
 }
 
-static double assertion(const BranchFeatures *features, double strength) {
-    return features->idiom == IDIOM_ASSERTED ? favour(BRANCH_FELL, strength) : ABSTAIN;
+static double assertion(const Branch *branch, double strength) {
+    return branch->idiom == IDIOM_ASSERTED ? favour(BRANCH_FELL, strength) : ABSTAIN;
 }
 
-static double never_false(const BranchFeatures *features, double strength) {
-    return expect_yes(features, features->test == TEST_NEVER_FALSE, strength);
+static double never_false(const Branch *branch, double strength) {
+    return expect_yes(branch, branch->test == TEST_NEVER_FALSE, strength);
 }
 
-static double counted_loop(const BranchFeatures *features, double strength) {
-    if (features->trips == TRIPS_UNKNOWN)
-        return ABSTAIN;
-    if (features->trips == 0)
-        return expect_no(features, true, strength);
-    return expect_yes(features, true,
-                      features->test == TEST_FOR_ENTER ? strength : 1 - 1 / features->trips);
+static double counted_loop(const Branch *branch, double strength) {
+    double yes = fmin(fmax(branch_counted_probability(branch), 1 - strength), strength);
+    return expect_yes(branch, branch->trips != TRIPS_UNKNOWN, yes);
 }
 
-static double loop(const BranchFeatures *features, double strength) {
-    return seek(features, TRAIT_CONTINUES_LOOP, strength);
+static double loop(const Branch *branch, double strength) {
+    return seek(branch, TRAIT_CONTINUES_LOOP, strength);
 }
 
-static double selection(const BranchFeatures *features, double strength) {
+static double selection(const Branch *branch, double strength) {
     /* With a comparison in the middle, it is plain logic. */
-    bool is_value = features->test == TEST_TRUTH || features->test == TEST_CALL;
-    return features->idiom == IDIOM_SELECTION && is_value ? favour(BRANCH_JUMPED, strength)
-                                                          : ABSTAIN;
+    bool is_value = branch->test == TEST_TRUTH || branch->test == TEST_CALL;
+    return branch->idiom == IDIOM_SELECTION && is_value ? favour(BRANCH_JUMPED, strength) : ABSTAIN;
 }
 
-static double default_value(const BranchFeatures *features, double strength) {
-    return features->idiom == IDIOM_DEFAULT ? favour(BRANCH_JUMPED, strength) : ABSTAIN;
+static double default_value(const Branch *branch, double strength) {
+    return branch->idiom == IDIOM_DEFAULT ? favour(BRANCH_JUMPED, strength) : ABSTAIN;
 }
 
-static double loop_exit(const BranchFeatures *features, double strength) {
-    return seek(features, TRAIT_LEAVES_LOOP, 1 - strength);
+static double loop_exit(const Branch *branch, double strength) {
+    return seek(branch, TRAIT_LEAVES_LOOP, 1 - strength);
 }
 
-static double loop_header(const BranchFeatures *features, double strength) {
-    return seek_optional(features, TRAIT_STARTS_LOOP, strength);
-}
-
-static double opcode(const BranchFeatures *features, double strength) {
-    return expect_no(features,
-                     features->test == TEST_EQUAL_CONSTANT || features->test == TEST_NEGATIVE,
+static double opcode(const Branch *branch, double strength) {
+    return expect_no(branch, branch->test == TEST_EQUAL_CONSTANT || branch->test == TEST_NEGATIVE,
                      strength);
 }
 
-static double pointer(const BranchFeatures *features, double strength) {
-    return expect_no(features, features->test == TEST_EQUAL, strength);
+static double pointer(const Branch *branch, double strength) {
+    return expect_no(branch, branch->test == TEST_EQUAL, strength);
 }
 
-static double nil_test(const BranchFeatures *features, double strength) {
-    if (features->test == TEST_NIL)
-        return expect_no(features, true, strength);
-    return expect_yes(features, features->test == TEST_TRUTH, strength);
+static double use(const Branch *branch, double strength) {
+    return seek_optional(branch, TRAIT_USES_TESTED, strength);
 }
 
-static double type_check(const BranchFeatures *features, double strength) {
-    return expect_yes(features, features->test == TEST_TYPE, strength);
+static double failure(const Branch *branch, double strength) {
+    return seek_optional(branch, TRAIT_FAILS, 1 - strength);
 }
 
-static double use(const BranchFeatures *features, double strength) {
-    return seek_optional(features, TRAIT_USES_TESTED, strength);
+static double call(const Branch *branch, double strength) {
+    return seek_optional(branch, TRAIT_CALLS, 1 - strength);
 }
 
-static double failure(const BranchFeatures *features, double strength) {
-    return seek_optional(features, TRAIT_FAILS, 1 - strength);
+static double early_return(const Branch *branch, double strength) {
+    return seek_optional(branch, TRAIT_RETURNS, 1 - strength);
 }
 
-static double call(const BranchFeatures *features, double strength) {
-    return seek_optional(features, TRAIT_CALLS, 1 - strength);
+static double give_up(const Branch *branch, double strength) {
+    return seek(branch, TRAIT_GIVES_UP, 1 - strength);
 }
 
-static double early_return(const BranchFeatures *features, double strength) {
-    return seek_optional(features, TRAIT_RETURNS, 1 - strength);
+static double message(const Branch *branch, double strength) {
+    return seek(branch, TRAIT_COMPLAINS, 1 - strength);
 }
 
-static double store(const BranchFeatures *features, double strength) {
-    return seek_optional(features, TRAIT_STORES, 1 - strength);
+static double record(const Branch *branch, double strength) {
+    return seek(branch, TRAIT_RECORDS, 1 - strength);
 }
 
-/* Strengths marked W are those that Wu and Larus measured on C programs. The others are estimates
- * from how the idiom is meant, fitted to no program. The first decisive heuristic that votes
- * settles the branch alone: it knows what the branch is for, and the rest only know what is near
- * it. */
+static double bound(const Branch *branch, double strength) {
+    bool left = branch->clues & CLUE_LEFT_IS_LIMIT;
+    bool right = branch->clues & CLUE_RIGHT_IS_LIMIT;
+    return expect_yes(branch, left != right, right ? strength : 1 - strength);
+}
+
+static double negation(const Branch *branch, double strength) {
+    bool is_check = branch->test == TEST_TRUTH || branch->test == TEST_CALL ||
+                    branch->test == TEST_NIL || branch->test == TEST_TYPE;
+    return expect_yes(branch, is_check && branch->is_negated, strength);
+}
+
+static double flag(const Branch *branch, double strength) {
+    return expect_no(branch, branch->clues & CLUE_STATE, strength);
+}
+
+static double never_set(const Branch *branch, double strength) {
+    return expect_no(branch, branch->clues & CLUE_NEVER_SET, strength);
+}
+
+static double left_out(const Branch *branch, double strength) {
+    return expect_no(branch, branch->clues & CLUE_LEFT_OUT, strength);
+}
+
+static double search(const Branch *branch, double strength) {
+    return expect_no(branch, branch->clues & CLUE_SEARCH, strength);
+}
+
+static double rare_name(const Branch *branch, double strength) {
+    return expect_no(branch, branch->clues & CLUE_RARE_NAME, strength);
+}
+
+static double usual_name(const Branch *branch, double strength) {
+    return expect_yes(branch, branch->clues & CLUE_USUAL_NAME, strength);
+}
+
+/* The first decisive heuristic that votes settles the branch alone: it knows what the branch is
+ * for, and the rest only know what is near it. The strengths of the rest were fitted together, by
+ * logistic regression on the corpus's training packages. */
 static const struct {
     const char *name;
-    double (*vote)(const BranchFeatures *features, double strength);
+    double (*vote)(const Branch *branch, double strength);
     double strength;
     bool is_decisive;
 } heuristics[] = {
@@ -136,20 +158,27 @@ static const struct {
     {"error path", error_path, 0.999, true},
     {"assert", assertion, 0.999, true},
     {"counted loop", counted_loop, 0.999, true},
-    {"loop", loop, 0.88, true}, /* W */
-    {"selection", selection, 0.95, true},
-    {"default", default_value, 0.75, true},
-    {"loop exit", loop_exit, 0.80, false},     /* W */
-    {"loop header", loop_header, 0.75, false}, /* W */
-    {"opcode", opcode, 0.84, false},           /* W */
-    {"pointer", pointer, 0.60, false},         /* W */
-    {"nil test", nil_test, 0.60, false},       /* W, as part of "pointer" */
-    {"type check", type_check, 0.65, false},
-    {"use", use, 0.62, false}, /* W, as "guard" */
-    {"failure", failure, 0.90, false},
-    {"call", call, 0.78, false},           /* W */
-    {"return", early_return, 0.72, false}, /* W */
-    {"store", store, 0.55, false},         /* W */
+    {"loop", loop, 0.82, true},
+    {"selection", selection, 0.96, true},
+    {"default", default_value, 0.79, false},
+    {"loop exit", loop_exit, 0.67, false},
+    {"opcode", opcode, 0.70, false},
+    {"pointer", pointer, 0.67, false},
+    {"bound", bound, 0.68, false},
+    {"negation", negation, 0.63, false},
+    {"flag", flag, 0.68, false},
+    {"never set", never_set, 0.59, false},
+    {"left out", left_out, 0.84, false},
+    {"search", search, 0.71, false},
+    {"rare name", rare_name, 0.70, false},
+    {"usual name", usual_name, 0.66, false},
+    {"use", use, 0.59, false},
+    {"failure", failure, 0.84, false},
+    {"give up", give_up, 0.74, false},
+    {"return", early_return, 0.56, false},
+    {"message", message, 0.62, false},
+    {"record", record, 0.71, false},
+    {"call", call, 0.56, false},
 };
 _Static_assert(COUNT_OF(heuristics) == HEURISTIC_COUNT, "a prediction has room for every reason");
 
@@ -163,10 +192,10 @@ static double keep_uncertain(double probability) {
     return fmin(fmax(probability, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
 }
 
-BranchPrediction heuristics_predict(const BranchFeatures *features) {
+BranchPrediction heuristics_predict(const Branch *branch) {
     BranchPrediction prediction = {.jump_probability = 0.5};
     for (size_t i = 0; i < HEURISTIC_COUNT; i++) {
-        double vote = heuristics[i].vote(features, heuristics[i].strength);
+        double vote = heuristics[i].vote(branch, heuristics[i].strength);
         if (vote == ABSTAIN)
             continue;
         vote = keep_uncertain(vote);

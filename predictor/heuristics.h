@@ -1,11 +1,11 @@
 /* Branch probabilities from rules of thumb, after Ball and Larus and after Wu and Larus, with
- * additions for Lua's idioms. docs/profiles.md lists them. */
+ * additions for Lua's idioms. docs/predictor.md lists them. */
 #ifndef TVM_PREDICTOR_HEURISTICS_H
 #define TVM_PREDICTOR_HEURISTICS_H
 
-#include "predictor/features.h"
+#include "predictor/branches.h"
 
-enum { HEURISTIC_COUNT = 18 };
+enum { HEURISTIC_COUNT = 25 };
 
 typedef struct Reason {
     const char *heuristic;
@@ -18,6 +18,6 @@ typedef struct BranchPrediction {
     Reason reasons[HEURISTIC_COUNT];
 } BranchPrediction;
 
-BranchPrediction heuristics_predict(const BranchFeatures *features);
+BranchPrediction heuristics_predict(const Branch *branch);
 
 #endif

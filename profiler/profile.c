@@ -109,6 +109,24 @@ Profile *profile_from_counters(Prototype *prototype) {
     return profile;
 }
 
+/* They count as predictions, so that even 0 or 1 leaves both sides in the compiled code. */
+static void apply_forced(Profile *profile) {
+    const Prototype *prototype = profile->prototype;
+    for (uint32_t index = 0; index < prototype->site_count; index++) {
+        SiteProfile *site = &profile->sites[index];
+        if (prototype->forced[index] < 0)
+            continue;
+        site->evidence = EVIDENCE_PREDICTED;
+        site->jump_probability = prototype->forced[index];
+        site->guard = site->model_probability >= 0 ? "override" : NULL;
+    }
+    profile_propagate_frequencies(profile);
+}
+
 Profile *profile_make(ProfileSource *source, Prototype *prototype) {
-    return (COUNTERS_IF_ANY(prototype->saved) ? profile_from_counters : source)(prototype);
+    Profile *profile =
+        (COUNTERS_IF_ANY(prototype->saved) ? profile_from_counters : source)(prototype);
+    if (prototype->forced)
+        apply_forced(profile);
+    return profile;
 }

@@ -19,8 +19,8 @@ typedef struct SiteProfile {
     Evidence evidence;
     /* Observed: an estimate of the executions, zero only if the site never ran. */
     double executions;
-    /* Branches. Exactly 0 or 1 only if the other side was observed never to happen; 0.5 without
-     * evidence or executions. */
+    /* Branches. Exactly 0 or 1 only if forced, or if the other side was observed never to happen;
+     * 0.5 without evidence or executions. */
     double jump_probability;
     /* Branches that a model predicted: its raw probability of the jump, else negative; and the name
      * of the guard that corrected it, a static string, or NULL. */
@@ -66,7 +66,8 @@ static inline const SiteProfile *profile_site(const Profile *profile, uint32_t p
 /* Makes a complete profile, for the caller to free. There is one such function per mode. */
 typedef Profile *ProfileSource(Prototype *prototype);
 
-/* From `source`, unless the function has saved counts: they come first in every mode. */
+/* From `source`, unless the function has saved counts: they come first in every mode. Forced
+ * probabilities come before both. */
 Profile *profile_make(ProfileSource *source, Prototype *prototype);
 
 #endif

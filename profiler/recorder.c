@@ -2,6 +2,7 @@
 #include "profiler/recorder.h"
 
 #include "profiler/outcomes.h"
+#include "profiler/sites.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -152,9 +153,7 @@ static const char *name_outcome(const Filling *filling, Opcode opcode, Observati
 static RowKind kind_of(Instruction instruction) {
     if (audit_counts_outcomes(instruction.opcode))
         return audit_counts_types(instruction.opcode) ? ROW_TYPE : ROW_CALL;
-    if (instruction.flags & FLAG_LOGIC)
-        return ROW_LOGIC;
-    return instruction.flags & FLAG_LOOP ? ROW_LOOP : ROW_IF;
+    return site_branch_kind(instruction);
 }
 
 static const Snapshot *snapshot_of(const Copy *copy, uint32_t pc) {

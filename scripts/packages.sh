@@ -18,7 +18,7 @@ gcc_major() {
 packages_of() {
     case $1 in
     build) echo make gcc libc6-dev binutils "libgccjit-$(gcc_major)-dev" libxxhash-dev \
-        libjansson-dev libcsv-dev libedit-dev ;;
+        libjansson-dev libcsv-dev libedit-dev libxgboost-dev ;;
     test) echo libcriterion-dev lua5.4 locales ;;
     fuzz) echo clang libclang-rt-dev liblua5.4-dev ;;
     lint) echo clang-format clang-tidy lua-check shellcheck liblua5.4-dev ;;
@@ -77,7 +77,8 @@ check() {
     else
         lacking=
         for need in "libgccjit.h:libgccjit-$(gcc_major)-dev" xxhash.h:libxxhash-dev \
-            jansson.h:libjansson-dev csv.h:libcsv-dev editline/readline.h:libedit-dev; do
+            jansson.h:libjansson-dev csv.h:libcsv-dev editline/readline.h:libedit-dev \
+            xgboost/c_api.h:libxgboost-dev; do
             # shellcheck disable=SC2086 # CFLAGS holds several options
             echo "#include <${need%:*}>" | "$compiler" ${CFLAGS:-} -E - >/dev/null 2>&1 ||
                 lacking="$lacking ${need#*:}"

@@ -17,7 +17,9 @@ typedef struct Chunk {
     Arena arena;
     VECTOR(void *) blocks; /* the large arrays */
     size_t block_bytes;
-    struct Program *program; /* the predictor's view of the other chunks, or NULL */
+    struct Program *program;   /* the predictor's view of the other chunks, or NULL */
+    const struct Judge *judge; /* what predicts its branches; NULL for the built-in model */
+    void *_Atomic outline;     /* one block from malloc, which the predictor makes on demand */
 } Chunk;
 
 /* With one reference. */

@@ -31,6 +31,7 @@ void chunk_release(Chunk *chunk) {
         free(chunk->blocks.items[i]);
     free(chunk->prototypes.items);
     free(chunk->blocks.items);
+    free(chunk->outline);
     arena_release(&chunk->arena);
     free(chunk);
 }

@@ -81,8 +81,10 @@ typedef struct Prototype {
     /* Made on demand and freed with the prototype: see feedback.h. */
     struct Feedback *feedback; /* by site */
     struct Feedback *saved;    /* by site: counts from an earlier run, if the host has any */
-    struct Audit *audits;      /* a list: see vm/runtime/audit.h */
-    struct WaitCounts *waits;  /* by pc */
+    double
+        *forced; /* NULL, or by site: the probability that the host gives a jump, else negative */
+    struct Audit *audits;     /* a list: see vm/runtime/audit.h */
+    struct WaitCounts *waits; /* by pc */
 } Prototype;
 
 /* The count of references is the chunk's, and is atomic. */
