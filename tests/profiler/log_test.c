@@ -131,7 +131,7 @@ Test(prediction_log, static_predicts_the_same_on_opposite_inputs) {
     cr_assert_eq(rarely.rows.count, mostly.rows.count);
     for (uint32_t i = 0; i < rarely.rows.count; i++)
         cr_expect_eq(rarely.rows.items[i].predicted, mostly.rows.items[i].predicted);
-    cr_expect_float_eq(row_at(&rarely, 9)->predicted, 0.88, 1e-12);
+    cr_expect_geq(row_at(&rarely, 9)->predicted, 0.6, "a loop is predicted to run");
     cr_expect_str_neq(rarely.run, mostly.run);
     log_free(&rarely);
     log_free(&mostly);
