@@ -153,10 +153,7 @@ static void add_heat(Compiler *compiler, Target *target, uint64_t heat) {
 }
 
 static bool recurs(const Target *target) {
-    const Routine *routine = target->routine;
-    int32_t left = target->header == WHOLE_FUNCTION
-                       ? routine->countdown
-                       : routine_loop(routine, target->header)->countdown;
+    int32_t left = routine_events_to_visit(target->routine, target->header);
     return target->countdown &&
            target->events + (uint64_t)(target->countdown - left) >= RECURRING_EVENTS;
 }

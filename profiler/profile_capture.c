@@ -80,7 +80,9 @@ static StoredSite capture_site(Capture *capture, const Prototype *prototype, uin
         site.sides[!holds_on_jump] = feedback->ways[BRANCH_FELL].count;
         return site;
     }
-    for (int way = 0; way < FEEDBACK_WAYS && feedback->ways[way].count; way++) {
+    for (int way = 0; way < FEEDBACK_WAYS; way++) {
+        if (!feedback->ways[way].key || !feedback->ways[way].count)
+            continue;
         Observation key = feedback->ways[way].key;
         if (site.kind == SITE_RECEIVER)
             key = describable_receiver(capture, key);

@@ -62,7 +62,7 @@ typedef struct VmCallbacks {
     void (*close_thread)(Vm *vm);
 } VmCallbacks;
 
-enum { LOOKUP_CACHE_SIZE = 1024 };
+enum { LOOKUP_CACHE_SIZE = 1024, FAMILIAR_BITS = 11 };
 
 /* What a key means for a shape and class: see access.h. */
 typedef struct Lookup {
@@ -103,8 +103,8 @@ struct Vm {
     bool shares_counters; /* with other threads: see counter.h */
     bool inspects_locals; /* some code can reach debug.getlocal or debug.setlocal */
     struct Sampler {
-        int32_t countdown; /* events until the next sample */
-        uint32_t ratio;
+        uint64_t ratio;
+        uint64_t exact_events; /* of each counter, before it is decimated */
         uint64_t generator;
     } sampler;
     uint64_t samples;          /* updates of decimated counters */
@@ -129,7 +129,8 @@ struct Vm {
     String *byte_strings[UINT8_MAX + 1]; /* every string of length 1 */
     Native *builtins[BUILTIN_COUNT];
 
-    Lookup lookups[LOOKUP_CACHE_SIZE]; /* weak: emptied by every collection */
+    Lookup lookups[LOOKUP_CACHE_SIZE];     /* weak: emptied by every collection */
+    uint64_t familiar[1 << FAMILIAR_BITS]; /* see vm/interpreter/record.h */
 };
 
 /* A state with empty globals, that only interprets. library_open fills the globals. */

@@ -5,6 +5,7 @@
 #include "vm/runtime/call.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
 
 static const KindSet INTEGER = KINDS(KIND_SMALL_INTEGER);
 static const KindSet REAL = KINDS(KIND_FLOAT);
@@ -96,21 +97,129 @@ Test(counters, come_close_when_decimated) {
     discard(profile);
 }
 
-Test(counters, keep_a_single_sighting_at_ratio_1024) {
+Test(counters, lose_nothing_of_a_short_run) {
+    static const char source[] = "local function f(i) if i % 4 == 0 then return i * i end end "
+                                 "for i = 1, 16 do f(i) end";
+    Profile *profile = profile_run(source, COUNTING_DECIMATED, 1024, 1);
+    cr_expect_eq(site_at(profile, OP_JUMP_IF_FALSE)->executions, 16);
+    cr_expect_eq(site_at(profile, OP_MUL)->executions, 4);
+    discard(profile);
+}
+
+/* Periods that divide the ratio, equal it, and are a multiple of it. */
+Test(counters, are_unbiased_on_periodic_loops) {
+    enum { SEEDS = 20, EVENTS = 64 * 1024 };
+    for (int period = 2; period <= 128; period *= 2) {
+        char source[128];
+        snprintf(source, sizeof source,
+                 "(function() for i = 1, %d do if i %% %d == 0 then local _ = -i end end end)()",
+                 EVENTS, period);
+        double mean = 0;
+        for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+            Profile *profile = profile_run(source, COUNTING_DECIMATED, 64, seed);
+            mean += site_at(profile, OP_NEGATE)->executions / SEEDS;
+            discard(profile);
+        }
+        double expected = (double)EVENTS / period;
+        cr_expect_float_eq(mean, expected, 4 * sqrt(expected * 64 / SEEDS), "period %d", period);
+    }
+}
+
+/* Runs every kind of site, with the usual operands and then with one other at a time. */
+static const char every_site[] =
+    "local function f(x, y, t, k, g, ...)\n"
+    "  local sum, text = x * y + -x // 1, x .. y\n"
+    "  if x < y or y >= 3 or x == 7 or k == y then sum = #text + (k ~= t and 1 or 2) end\n"
+    "  t[k], t.field = t[k] or 1, t.field or #t\n"
+    "  for _ = x, y do sum = math.floor(y) + math.max(x, ...) end\n"
+    "  for _ in (k == 1 and ipairs or pairs)(t) do sum = t:method() end\n"
+    "  return g(sum, ...)\n"
+    "end\n"
+    "local function method() return 1 end\n"
+    "local function object(meta) return setmetatable({1, 2, method = method}, meta) end\n"
+    "local usual = {1, 2, object(), 1, method, 5}\n"
+    "local unusual = {{0.5, 7, 1 << 60}, {2.5, 3, 0}, {object{}, object{__index = {}},\n"
+    "  object{__len = method, __newindex = method}, {method = method, field = 1}},\n"
+    "  {2, 3, 'key', 0.5, true}, {type, function() end, object{__call = method}}, {0.5}}\n"
+    "for place, values in ipairs(unusual) do for _, value in ipairs(values) do\n"
+    "  for _ = 1, 200 do f(table.unpack(usual)) end\n"
+    "  local arguments = {table.unpack(usual)}\n"
+    "  arguments[place] = value\n"
+    "  if place > 2 then arguments[3] = place == 3 and value or object() end\n"
+    "  f(table.unpack(arguments))\n"
+    "end end\n"
+    "f(1, 2, object(), 1, method, 5, 6)";
+
+static const Feedback *counters_of(const Profile *profile, uint32_t site) {
+    return &profile->prototype->feedback[site];
+}
+
+Test(counters, miss_no_case_at_any_ratio) {
+    Profile *exact = profile_run(every_site, COUNTING_EXACT, 1, 1);
+    for (uint32_t ratio = 1; ratio <= 1 << 20; ratio *= 32) {
+        Profile *sparse = profile_run(every_site, COUNTING_DECIMATED, ratio, 1);
+        for (uint32_t site = 0; site < exact->prototype->site_count; site++) {
+            for (int way = 0; way < FEEDBACK_WAYS; way++) {
+                uint64_t count = counters_of(exact, site)->ways[way].count;
+                uint64_t estimate = counters_of(sparse, site)->ways[way].count;
+                cr_assert_eq(counters_of(sparse, site)->ways[way].key,
+                             counters_of(exact, site)->ways[way].key, "site %u", site);
+                cr_assert(count <= 16 || ratio == 1 ? estimate == count : estimate >= 16,
+                          "site %u at ratio %u", site, ratio);
+            }
+        }
+        discard(sparse);
+    }
+    discard(exact);
+}
+
+Test(counters, keep_a_type_seen_once_in_ten_million) {
     static const char source[] =
-        "local function f(rare, x, g) g(x * x) if rare then return end end "
-        "local function usual() end local function unusual() return 1 end "
-        "for i = 1, 20000 do if i == 12345 then f(true, 0.5, unusual) else f(false, 2, usual) end "
-        "end";
-    for (uint64_t seed = 1; seed <= 5; seed++) {
-        Profile *profile = profile_run(source, COUNTING_DECIMATED, 1024, seed);
-        cr_expect_lt(site_at(profile, OP_JUMP_IF_FALSE)->jump_probability, 1);
-        cr_expect_gt(site_at(profile, OP_JUMP_IF_FALSE)->jump_probability, 0.99);
-        cr_assert_eq(site_at(profile, OP_MUL)->case_count, 2);
-        cr_expect_eq(site_at(profile, OP_MUL)->cases[1].key, observe_types(REAL, REAL));
-        cr_expect_eq(site_at(profile, OP_CALL)->case_count, 2);
+        "(function() for i = 1, 10000000 do local _ = -(i == 7654321 and 0.5 or i) end end)()";
+    for (uint32_t ratio = 64; ratio <= 1 << 20; ratio *= 128) {
+        Profile *profile = profile_run(source, COUNTING_DECIMATED, ratio, 1);
+        const SiteProfile *site = site_at(profile, OP_NEGATE);
+        cr_assert_eq(site->case_count, 2);
+        cr_expect_eq(site->cases[1].key, observe_types(REAL, REAL));
+        cr_expect_lt(site->cases[1].share, 2e-7);
         discard(profile);
     }
+}
+
+Test(counters, tell_a_class_from_the_dead_one_whose_number_it_has) {
+    Profile *profile = profile_run(
+        "local function f(t) return t.x end "
+        "local function use(key, times) local t = setmetatable({x = 1}, {__index = {[key] = 1}}) "
+        "for _ = 1, times do f(t) end end "
+        "use('a', 100) use('a', 0) collectgarbage() use('b', 1) use('c', 1)",
+        COUNTING_DECIMATED, 1024, 1);
+    cr_expect_eq(site_at(profile, OP_GET_FIELD)->case_count, 3);
+    discard(profile);
+}
+
+/* Twenty rare callees take all the ways, and go on being called, before the frequent ones come. */
+Test(counters, rank_latecomers_at_a_crowded_site) {
+    static const char source[] =
+        "local function f(g) g() end local function second() end local rare = {} "
+        "for i = 1, 20 do rare[i] = load('return ' .. i) end "
+        "for i = 1, 400 do f(rare[i % 20 + 1]) end "
+        "for i = 1, 100000 do f(i % 10 < 6 and string.char or i % 10 < 9 and second "
+        "or rare[i // 10 % 20 + 1]) end";
+    for (uint32_t ratio = 1; ratio <= 64; ratio *= 64) {
+        Profile *profile =
+            profile_run(source, ratio == 1 ? COUNTING_EXACT : COUNTING_DECIMATED, ratio, 1);
+        const SiteProfile *site = site_at(profile, OP_CALL);
+        cr_expect_eq(observed_target(site->cases[0].key), TARGET_NATIVE + BUILTIN_STRING_CHAR);
+        cr_expect_float_eq(site->cases[0].share, 0.6, 0.05);
+        cr_expect_float_eq(site->cases[1].share, 0.3, 0.05);
+        cr_expect_float_eq(site->executions, 100400, ratio == 1 ? 0 : 2000);
+        discard(profile);
+    }
+}
+
+Test(counters, saturate) {
+    cr_expect_eq(count_add(COUNT_LIMIT - 1, 64), COUNT_LIMIT);
+    cr_expect_eq(count_add(COUNT_LIMIT, COUNT_LIMIT), COUNT_LIMIT);
 }
 
 static bool same_counts(const Profile *a, const Profile *b) {

@@ -35,6 +35,11 @@ ALWAYS_INLINE bool counter_claim(uint64_t *word, uint64_t key) {
            found == key;
 }
 
+/* Returns what the word held. */
+ALWAYS_INLINE uint64_t counter_replace(uint64_t *word, uint64_t value) {
+    return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
+}
+
 ALWAYS_INLINE void counter_set_bits(uint64_t *word, uint64_t bits) {
     if (bits & ~counter_read(word))
         __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);

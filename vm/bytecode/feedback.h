@@ -1,9 +1,9 @@
 /* The counters that tier 1 writes, one Feedback per site. profiler/ gives them meaning.
  *
  * A branch counts its two sides. Every other site keeps a small histogram of observations: 64-bit
- * keys, made below, that hold no address. Decimated counters add the sampling ratio for each
- * sample, and 1 for the first sighting of a side or key, so a count is zero only for what never
- * happened. */
+ * keys, made below, that hold no address. Decimated counters count their first events
+ * exactly and then add the ratio for each sample, so a count is zero only for what never happened.
+ */
 #ifndef TVM_VM_BYTECODE_FEEDBACK_H
 #define TVM_VM_BYTECODE_FEEDBACK_H
 

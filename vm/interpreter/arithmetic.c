@@ -70,15 +70,22 @@ ALWAYS_INLINE double unboxed_number(Value value) {
 
 ALWAYS_INLINE Value arithmetic(Vm *vm, Value *base, Step *step, Recording recording,
                                Metamethod operation, Value x, Value y) {
-    if (!try_record(vm, step, recording, observe_values(x, y)))
-        return record_and_redo(vm, base, step, observe_values(x, y));
-
     if (yields_integers(operation) && LIKELY(value_is_small(x & y))) {
+        if (!try_record_usual(vm, step, recording, TWO_INTEGERS))
+            return record_and_redo(vm, base, step);
         if (divides_by_zero(operation, value_as_small(y)))
             return arithmetic_in_general(vm, base, step, x, y, operation);
         return store_integer(vm, base, step,
                              integer_arithmetic(operation, value_as_small(x), value_as_small(y)));
     }
+    /* Tier 1 has to tell floats from integers anyway, and need not do so twice. */
+    if (records_observations(recording) && takes_floats(operation) && value_is_float(x) &&
+        value_is_float(y) && try_record(vm, step, recording, TWO_FLOATS)) {
+        double result = float_arithmetic(operation, value_as_float(x), value_as_float(y));
+        return store_result(vm, base, step, value_from_float(result));
+    }
+    if (!try_record(vm, step, recording, sight_values(x, y)))
+        return record_and_redo(vm, base, step);
     if (takes_floats(operation) && LIKELY(x >= VALUE_FLOAT_OFFSET && y >= VALUE_FLOAT_OFFSET)) {
         double result = float_arithmetic(operation, unboxed_number(x), unboxed_number(y));
         return store_result(vm, base, step, value_from_float(result));
@@ -129,12 +136,8 @@ HANDLER(logical_not) {
 
 /* `c` values from slot `b`. */
 HANDLER(concat) {
-    if (records_observations(recording)) {
-        KindSet kinds = 0;
-        for (unsigned i = 0; i < step->c; i++)
-            kinds |= KINDS(value_kind(base[step->b + i]));
-        record_observation(vm, base, step, observe_types(kinds, kinds));
-    }
+    if (!try_record(vm, step, recording, sight_concatenation(base + step->b, step->c)))
+        return record_and_redo(vm, base, step);
     stand_at(vm, base, step);
     return store_result(vm, base, step, operator_concat(vm, base + step->b, step->c));
 }

@@ -18,8 +18,8 @@ static bool compare_in_general(Vm *vm, Opcode opcode, Value x, Value y) {
 HANDLER(compare) {
     Value x = base[step->b];
     Value y = base[step->c];
-    if (!try_record(vm, step, recording, observe_values(x, y)))
-        return record_and_redo(vm, base, step, observe_values(x, y));
+    if (!try_record(vm, step, recording, sight_values(x, y)))
+        return record_and_redo(vm, base, step);
     stand_at(vm, base, step);
     return store_result(vm, base, step,
                         value_from_boolean(compare_in_general(vm, step->detail, x, y)));
@@ -29,7 +29,7 @@ OUT_OF_LINE Value branch_in_general(Vm *vm, Value *base, Step *step, Value x, Va
                                     Opcode opcode) {
     stand_at(vm, base, step);
     bool jumped = compare_in_general(vm, opcode, x, y) == step->detail;
-    return branch(vm, base, step, (Recording)(step->handler / STEP_KIND_COUNT), 1, jumped);
+    return branch(vm, base, step, step_recording(step), 1, jumped);
 }
 
 #define ORDERED(opcode, x, y)                                                                      \
@@ -40,10 +40,17 @@ OUT_OF_LINE Value branch_in_general(Vm *vm, Value *base, Step *step, Value x, Va
 
 ALWAYS_INLINE Value branch_on_order(Vm *vm, Value *base, Step *step, Recording recording,
                                     Opcode opcode, Value x, Value y) {
-    if (!try_record(vm, step, recording, observe_values(x, y)))
-        return record_and_redo(vm, base, step, observe_values(x, y));
-    if (LIKELY(value_is_small(x & y)))
+    if (LIKELY(value_is_small(x & y))) {
+        if (!try_record_usual(vm, step, recording, TWO_INTEGERS))
+            return record_and_redo(vm, base, step);
         return branch(vm, base, step, recording, 1, ORDERED(opcode, x, y) == step->detail);
+    }
+    if (records_observations(recording) && value_is_float(x) && value_is_float(y) &&
+        try_record(vm, step, recording, TWO_FLOATS))
+        return branch(vm, base, step, recording, 1,
+                      ORDERED(opcode, value_as_float(x), value_as_float(y)) == step->detail);
+    if (!try_record(vm, step, recording, sight_values(x, y)))
+        return record_and_redo(vm, base, step);
     if (x < VALUE_FLOAT_OFFSET || y < VALUE_FLOAT_OFFSET)
         return branch_in_general(vm, base, step, x, y, opcode);
     /* A small integer converts exactly. */
@@ -78,8 +85,8 @@ ALWAYS_INLINE bool equals_by_identity(Value value) {
 HANDLER(if_equal) {
     Value x = base[step->b];
     Value y = base[step->c];
-    if (!try_record(vm, step, recording, observe_values(x, y)))
-        return record_and_redo(vm, base, step, observe_values(x, y));
+    if (!try_record(vm, step, recording, sight_values(x, y)))
+        return record_and_redo(vm, base, step);
     if (value_is_float(x) || value_is_float(y) ||
         (x != y && !(equals_by_identity(x) && equals_by_identity(y))))
         return branch_in_general(vm, base, step, x, y, OP_EQUAL);
@@ -90,8 +97,8 @@ HANDLER(if_equal) {
 HANDLER(if_equal_constant) {
     Value x = base[step->b];
     Value y = step->constant;
-    if (!try_record(vm, step, recording, observe_values(x, y)))
-        return record_and_redo(vm, base, step, observe_values(x, y));
+    if (!try_record_part(vm, step, recording, sight_with_constant(x, y), (KindSet)~0))
+        return record_and_redo(vm, base, step);
     if (UNLIKELY(value_is_float(x)))
         return branch_in_general(vm, base, step, x, y, OP_EQUAL);
     return branch(vm, base, step, recording, 1, (x == y) == step->detail);

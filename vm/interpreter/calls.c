@@ -4,6 +4,7 @@
  * on after that step. Otherwise the chain of handlers ends, and the result goes to the C code that
  * began it. */
 #include "vm/interpreter/record.h"
+#include "vm/interpreter/sampler.h"
 #include "vm/runtime/hook.h"
 
 ALWAYS_INLINE bool returns_to_step(Link link) {
@@ -69,11 +70,13 @@ OUT_OF_LINE Value call_compiled(Vm *vm, Value *base, int64_t count, const Routin
 
 /* All that can stand between a call and the function's first step. */
 OUT_OF_LINE Value enter_in_general(Vm *vm, Value *base, int64_t count, Routine *routine) {
+    bool is_sample = false;
     if (routine->countdown <= 0 && !routine->links) {
         frame_stand_at_entry(vm, base, count);
-        routine_quicken(vm, routine);
-        routine->countdown =
-            vm->callbacks.hot ? vm->callbacks.hot(vm, routine, WHOLE_FUNCTION) : INT32_MAX;
+        if (!routine->steps)
+            routine_quicken(vm, routine);
+        is_sample = sampler_try_renew(vm, &routine->countdown, &routine->details->pace) ||
+                    sampler_renew(vm, routine, NULL);
     }
     if (routine->links) {
         routine->countdown = 0;
@@ -91,7 +94,7 @@ OUT_OF_LINE Value enter_in_general(Vm *vm, Value *base, int64_t count, Routine *
         fill_parameters(base, count, routine);
     if (UNLIKELY(vm->hook_events))
         report_entry(vm, base);
-    return run(vm, base, routine->steps);
+    return run(vm, base, is_sample ? step_twin(routine, routine->steps) : routine->steps);
 }
 
 ALWAYS_INLINE Value enter(Vm *vm, Value *base, int64_t count) {
@@ -146,43 +149,84 @@ ALWAYS_INLINE bool may_be_hooked(Recording recording) {
     return recording == RECORD_BRANCHES_SLOWLY || recording == RECORD_ALL_SLOWLY;
 }
 
-ALWAYS_INLINE Value make_call(Vm *vm, Value *base, Step *step, Recording recording, int64_t count) {
+OUT_OF_LINE Value watch_and_call_native(Vm *vm, Value *callee, Step *step, int64_t count) {
+    if (!try_record(vm, step, RECORD_WATCHING, sight_frame(callee, count, step->detail)))
+        return record_and_redo(vm, callee - step->callee_base, step);
+    return call_native(vm, callee, step, count);
+}
+
+OUT_OF_LINE Value count_and_call_native(Vm *vm, Value *callee, Step *step, int64_t count,
+                                        Recording recording) {
+    if (!try_record(vm, step, recording, sight_frame(callee, count, false)))
+        return record_and_redo(vm, callee - step->callee_base, step);
+    return call_native(vm, callee, step, count);
+}
+
+/* Unless the count varies, the low half of a key tells the target, as it does in a cue. */
+ALWAYS_INLINE bool try_record_target(Vm *vm, const Step *step, Recording recording, uint64_t target,
+                                     int64_t count, bool is_open) {
+    return is_open
+               ? try_record(vm, step, recording, sight_target(target, count, true))
+               : try_record_part(vm, step, recording, sight_target(target, count, false), (Cue)~0);
+}
+
+ALWAYS_INLINE Value record_and_call_native(Vm *vm, Value *callee, Step *step, Recording recording,
+                                           int64_t count, bool is_open) {
+    const Native *native = value_as_native(callee[FRAME_FUNCTION]);
+    if (records_observations(recording) && takes_numbers(native))
+        return only_watches(recording) ? watch_and_call_native(vm, callee, step, count)
+                                       : count_and_call_native(vm, callee, step, count, recording);
+    if (!try_record_target(vm, step, recording, TARGET_NATIVE + native->builtin, count, is_open))
+        return record_and_redo(vm, callee - step->callee_base, step);
+    return call_native(vm, callee, step, count);
+}
+
+ALWAYS_INLINE Value make_call(Vm *vm, Value *base, Step *step, Recording recording, bool is_open) {
+    int64_t count = step->b + (is_open ? vm->result_count : 0);
     Value *callee = base + step->callee_base;
     Value function = callee[FRAME_FUNCTION];
-    if (!try_record(vm, step, recording, observe_frame(callee, count)))
-        return record_and_redo(vm, base, step, observe_frame(callee, count));
     callee[FRAME_LINK] = link_make(LINK_INTERPRETED, (uintptr_t)step);
-    if (LIKELY(value_is(function, KIND_CLOSURE)))
+    if (LIKELY(value_is(function, KIND_CLOSURE))) {
+        if (!try_record_target(vm, step, recording, frame_routine(callee)->target, count, is_open))
+            return record_and_redo(vm, callee - step->callee_base, step);
         return enter(vm, callee, count);
+    }
     if (!may_be_hooked(recording) && LIKELY(value_is(function, KIND_NATIVE)))
-        return call_native(vm, callee, step, count);
-    return call_any(vm, callee, count);
+        return record_and_call_native(vm, callee, step, recording, count, is_open);
+    return records_observations(recording) ? record_and_redo(vm, callee - step->callee_base, step)
+                                           : call_any(vm, callee, count);
 }
 
 /* `b` is the number of arguments, and `c` that of the results. */
 HANDLER(call) {
-    return make_call(vm, base, step, recording, step->b);
+    return make_call(vm, base, step, recording, false);
 }
 
 HANDLER(call_open) {
-    return make_call(vm, base, step, recording, step->b + vm->result_count);
+    return make_call(vm, base, step, recording, true);
 }
 
 /* As in lua5.4, a native is called from the caller's frame, so that its errors can name it. */
 HANDLER(tail_call) {
     Value *callee = base + step->callee_base;
     int64_t count = step->b + (step->detail ? vm->result_count : 0);
-    if (!try_record(vm, step, recording, observe_frame(callee, count)))
-        return record_and_redo(vm, base, step, observe_frame(callee, count));
     if (UNLIKELY(!value_is_function(callee[FRAME_FUNCTION]))) {
+        if (records_observations(recording))
+            return record_and_redo(vm, base, step);
         stand_at(vm, base, step);
         count = call_resolve(vm, callee, count);
     }
-    if (value_is(callee[FRAME_FUNCTION], KIND_CLOSURE))
+    if (value_is(callee[FRAME_FUNCTION], KIND_CLOSURE)) {
+        if (!try_record_target(vm, step, recording, frame_routine(callee)->target, count,
+                               step->detail))
+            return record_and_redo(vm, base, step);
         return enter(vm, frame_replace(base, callee, count), count);
+    }
     callee[FRAME_LINK] = link_make(LINK_INTERPRETED, (uintptr_t)step);
-    return may_be_hooked(recording) ? call_any(vm, callee, count)
-                                    : call_native(vm, callee, step, count);
+    if (!may_be_hooked(recording))
+        return record_and_call_native(vm, callee, step, recording, count, step->detail);
+    return records_observations(recording) ? record_and_redo(vm, base, step)
+                                           : call_any(vm, callee, count);
 }
 
 OUT_OF_LINE Value return_values(Vm *vm, Value *base, const Value *values, int64_t count) {

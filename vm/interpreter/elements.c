@@ -6,8 +6,6 @@
 #include "vm/runtime/constructor.h"
 #include "vm/runtime/operators.h"
 
-#define TABLE_AND_INTEGER observe_types(KINDS(KIND_TABLE), KINDS(KIND_SMALL_INTEGER))
-
 /* The array item that `object[key]` means, or NULL. Any key but a small integer is out of range. */
 ALWAYS_INLINE Value *array_item(Value object, Value key) {
     if (UNLIKELY(!value_is(object, KIND_TABLE)))
@@ -22,36 +20,68 @@ ALWAYS_INLINE Value *array_item(Value object, Value key) {
     return item;
 }
 
-/* What tier 1 records for an access that is not INDEX_IN_ARRAY. */
-static Observation observe_access(const Vm *vm, Value object, Value key, Metamethod metamethod) {
-    Observation seen = observe_values(object, key);
+ALWAYS_INLINE Sighting sight_hole(const Table *table) {
+    Sighting seen = with_facts(sight_kinds(KIND_TABLE, KIND_SMALL_INTEGER), INDEX_HOLE);
+    return table->metatable ? with_facts(seen, INDEX_HAS_METATABLE) : seen;
+}
+
+/* An access that is not INDEX_IN_ARRAY. */
+static Sighting sight_access(const Vm *vm, Value object, Value key, Metamethod metamethod) {
     if (!value_is(object, KIND_TABLE))
-        return seen | INDEX_METAMETHOD;
+        return with_facts(sight_values(object, key), INDEX_METAMETHOD);
     Table *table = value_as_table(object);
-    seen |= array_item(object, key) ? INDEX_HOLE : INDEX_OUTSIDE_ARRAY;
+    Sighting seen = array_item(object, key)
+                        ? sight_hole(table)
+                        : with_facts(sight_values(object, key), INDEX_OUTSIDE_ARRAY);
     if (!table->metatable)
         return seen;
     if (table_may_have_metamethod(vm, table, metamethod) &&
         table_get(vm, table, key) == VALUE_NIL &&
         metatable_get(vm, table->metatable, metamethod) != VALUE_NIL)
-        seen |= INDEX_METAMETHOD;
-    return seen | INDEX_HAS_METATABLE;
+        seen = with_facts(seen, INDEX_METAMETHOD);
+    return with_facts(seen, INDEX_HAS_METATABLE);
 }
 
-OUT_OF_LINE Value get_in_general(Vm *vm, Value *base, Step *step, Value key, Recording recording) {
-    Value object = base[step->b];
-    if (records_observations(recording))
-        record_observation(vm, base, step, observe_access(vm, object, key, META_INDEX));
+static void record_access(Vm *vm, const Value *base, Step *step, Value key, Recording recording,
+                          Metamethod metamethod) {
+    if (!records_observations(recording))
+        return;
+    Sighting seen = sight_access(vm, base[step->b], key, metamethod);
+    if (!try_record(vm, step, recording, seen))
+        record_observation(vm, base, step, seen);
+}
+
+/* The commonest such accesses are to a table without a metatable. `item` is array_item's. */
+ALWAYS_INLINE bool try_record_plain(Vm *vm, const Step *step, Recording recording, Value key,
+                                    Value object, const Value *item) {
+    if (!records_observations(recording))
+        return true;
+    if (!value_is(object, KIND_TABLE) || value_as_table(object)->metatable)
+        return false;
+    if (item)
+        return try_record(vm, step, recording, sight_hole(value_as_table(object)));
+    return try_record(vm, step, recording,
+                      with_facts(sight_kinds(KIND_TABLE, value_kind(key)), INDEX_OUTSIDE_ARRAY));
+}
+
+OUT_OF_LINE Value get_in_general(Vm *vm, Value *base, Step *step, Value key) {
     stand_at(vm, base, step);
-    return store_result(vm, base, step, access_get(vm, object, key));
+    return store_result(vm, base, step, access_get(vm, base[step->b], key));
+}
+
+OUT_OF_LINE Value record_and_get(Vm *vm, Value *base, Step *step, Value key, Recording recording) {
+    record_access(vm, base, step, key, recording, META_INDEX);
+    return get_in_general(vm, base, step, key);
 }
 
 ALWAYS_INLINE Value get_element(Vm *vm, Value *base, Step *step, Recording recording, Value key) {
     const Value *item = array_item(base[step->b], key);
     if (UNLIKELY(!item || *item == VALUE_NIL))
-        return get_in_general(vm, base, step, key, recording);
-    if (!try_record(vm, step, recording, TABLE_AND_INTEGER | INDEX_IN_ARRAY))
-        return record_and_redo(vm, base, step, TABLE_AND_INTEGER | INDEX_IN_ARRAY);
+        return try_record_plain(vm, step, recording, key, base[step->b], item)
+                   ? get_in_general(vm, base, step, key)
+                   : record_and_get(vm, base, step, key, recording);
+    if (!try_record_usual(vm, step, recording, ARRAY_ITEM))
+        return record_and_redo(vm, base, step);
     return store_result(vm, base, step, *item);
 }
 
@@ -63,13 +93,15 @@ HANDLER(get_index_constant) {
     return get_element(vm, base, step, recording, step->constant);
 }
 
-OUT_OF_LINE Value set_in_general(Vm *vm, Value *base, Step *step, Value key, Recording recording) {
-    Value object = base[step->b];
-    if (records_observations(recording))
-        record_observation(vm, base, step, observe_access(vm, object, key, META_NEWINDEX));
+OUT_OF_LINE Value set_in_general(Vm *vm, Value *base, Step *step, Value key) {
     stand_at(vm, base, step);
-    access_set(vm, object, key, base[step->a]);
+    access_set(vm, base[step->b], key, base[step->a]);
     return run_next(vm, base, step);
+}
+
+OUT_OF_LINE Value record_and_set(Vm *vm, Value *base, Step *step, Value key, Recording recording) {
+    record_access(vm, base, step, key, recording, META_NEWINDEX);
+    return set_in_general(vm, base, step, key);
 }
 
 OUT_OF_LINE Value finish_store(Vm *vm, Value *base, Step *step) {
@@ -77,27 +109,49 @@ OUT_OF_LINE Value finish_store(Vm *vm, Value *base, Step *step) {
     return run_next(vm, base, step);
 }
 
-ALWAYS_INLINE Value set_element(Vm *vm, Value *base, Step *step, Recording recording, Value key) {
-    Value value = base[step->a];
-    Value *item = array_item(base[step->b], key);
-    if (UNLIKELY(!item || value == VALUE_NIL))
-        return set_in_general(vm, base, step, key, recording);
-    Table *table = value_as_table(base[step->b]);
-    if (*item == VALUE_NIL) {
-        Array *array = table->array;
-        uint64_t index = (uint64_t)value_as_small(key);
-        if (records_observations(recording) || index != array->length + 1 ||
-            index == array->capacity || item[1] != VALUE_NIL ||
-            table_may_have_metamethod(vm, table, META_NEWINDEX))
-            return set_in_general(vm, base, step, key, recording);
-        array->length++;
-    } else if (!try_record(vm, step, recording, TABLE_AND_INTEGER | INDEX_IN_ARRAY)) {
-        return record_and_redo(vm, base, step, TABLE_AND_INTEGER | INDEX_IN_ARRAY);
-    }
+ALWAYS_INLINE Value store_item(Vm *vm, Value *base, Step *step, const Table *table, Value *item,
+                               Value value) {
     *item = value;
     if (UNLIKELY(table->header.barrier) && value_is_object(value))
         return finish_store(vm, base, step);
     return run_next(vm, base, step);
+}
+
+/* Only appending is quick. */
+ALWAYS_INLINE Value fill_hole(Vm *vm, Value *base, Step *step, Value key, Table *table, Value *item,
+                              Recording recording) {
+    if (table_may_have_metamethod(vm, table, META_NEWINDEX) ||
+        !try_record(vm, step, recording, sight_hole(table)))
+        return record_and_set(vm, base, step, key, recording);
+    Array *array = table->array;
+    uint64_t index = (uint64_t)value_as_small(key);
+    if (index != array->length + 1 || index == array->capacity || item[1] != VALUE_NIL)
+        return set_in_general(vm, base, step, key);
+    array->length++;
+    return store_item(vm, base, step, table, item, base[step->a]);
+}
+
+OUT_OF_LINE Value fill_hole_of_object(Vm *vm, Value *base, Step *step, Value key, Value *item,
+                                      Recording recording) {
+    return fill_hole(vm, base, step, key, value_as_table(base[step->b]), item, recording);
+}
+
+ALWAYS_INLINE Value set_element(Vm *vm, Value *base, Step *step, Recording recording, Value key) {
+    Value value = base[step->a];
+    Value *item = array_item(base[step->b], key);
+    if (UNLIKELY(!item || value == VALUE_NIL))
+        return try_record_plain(vm, step, recording, key, base[step->b], item)
+                   ? set_in_general(vm, base, step, key)
+                   : record_and_set(vm, base, step, key, recording);
+    Table *table = value_as_table(base[step->b]);
+    if (*item == VALUE_NIL) {
+        if (records_observations(recording) && table->metatable)
+            return fill_hole_of_object(vm, base, step, key, item, recording);
+        return fill_hole(vm, base, step, key, table, item, recording);
+    }
+    if (!try_record_usual(vm, step, recording, ARRAY_ITEM))
+        return record_and_redo(vm, base, step);
+    return store_item(vm, base, step, table, item, value);
 }
 
 HANDLER(set_index) {
@@ -108,14 +162,6 @@ HANDLER(set_index_constant) {
     return set_element(vm, base, step, recording, step->constant);
 }
 
-ALWAYS_INLINE Observation observe_length(const Vm *vm, Value value) {
-    Observation seen = observe_types(KINDS(value_kind(value)), 0);
-    if (!value_is(value, KIND_TABLE) || !value_as_table(value)->metatable)
-        return seen;
-    return seen | INDEX_HAS_METATABLE |
-           (table_may_have_metamethod(vm, value_as_table(value), META_LEN) ? INDEX_METAMETHOD : 0);
-}
-
 OUT_OF_LINE Value length_in_general(Vm *vm, Value *base, Step *step) {
     stand_at(vm, base, step);
     return store_result(vm, base, step, operator_length(vm, base[step->b]));
@@ -123,8 +169,8 @@ OUT_OF_LINE Value length_in_general(Vm *vm, Value *base, Step *step) {
 
 HANDLER(length) {
     Value value = base[step->b];
-    if (!try_record(vm, step, recording, observe_length(vm, value)))
-        return record_and_redo(vm, base, step, observe_length(vm, value));
+    if (!try_record(vm, step, recording, sight_length(vm, value)))
+        return record_and_redo(vm, base, step);
     if (value_is(value, KIND_TABLE) &&
         !table_may_have_metamethod(vm, value_as_table(value), META_LEN))
         return store_result(vm, base, step, value_from_small(table_length(value_as_table(value))));

@@ -9,11 +9,22 @@
 #include "vm/object/dictionary.h"
 #include "vm/runtime/access.h"
 
-ALWAYS_INLINE Observation observe_object(const Vm *vm, Value value) {
-    if (!value_is(value, KIND_TABLE))
-        return observe_receiver(value_kind(value) + 1, 0);
+ALWAYS_INLINE bool has_first_cue(const Step *step, Value value) {
+    return LIKELY(value_is_object(value) && object_layout(value_as_object(value)) == step->cues[0]);
+}
+
+/* No cue is the layout of an object without a shape, but a free way has the key of one. */
+ALWAYS_INLINE bool try_record_object(Vm *vm, const Step *step, Recording recording, Value value) {
+    if (!records_observations(recording))
+        return true;
     const Object *object = value_as_object(value);
-    return observe_receiver(vm->shape_names[object->shape], vm->class_names[object->class_id]);
+    if (UNLIKELY(!value_is_object(value)))
+        return false;
+    if (LIKELY(only_watches(recording) || object->kind == KIND_TABLE) &&
+        LIKELY(try_record(vm, step, recording, sight_table(vm, object))))
+        return true;
+    return object->kind != KIND_TABLE &&
+           try_record(vm, step, recording, sight_shapeless(object->kind));
 }
 
 /* The remembered entry of a dictionary, if it has the step's key and a value. */
@@ -72,14 +83,24 @@ OUT_OF_LINE Value read_after_miss(Vm *vm, Value *base, Step *step, Value object)
     return read_through_lookup(vm, base, step, object);
 }
 
+OUT_OF_LINE Value unsettle(Vm *vm, Value *base, Step *step) {
+    step_set_recording(step, RECORD_WATCHING);
+    return run(vm, base, step);
+}
+
+/* Once it is settled, its first cue has the cached shape, and stands in for the test of that. The
+ * step watches again before any other shape can get into the cache. */
 HANDLER(get_field) {
     Value object = base[step->b];
-    if (!try_record(vm, step, recording, observe_object(vm, object)))
-        return record_and_redo(vm, base, step, observe_object(vm, object));
+    bool is_settled = recording == RECORD_SETTLED;
+    if (is_settled && !has_first_cue(step, object))
+        return unsettle(vm, base, step);
+    if (!is_settled && !try_record_object(vm, step, recording, object))
+        return record_and_redo(vm, base, step);
     if (UNLIKELY(!value_is_object(object)))
         return read_in_general(vm, base, step, object);
     Table *table = value_as_table(object);
-    if (LIKELY(table->header.shape == step->cache.shape)) {
+    if (is_settled || LIKELY(table->header.shape == step->cache.shape)) {
         Value own = *table_at_location(table, step->cache.location);
         if (LIKELY(own != VALUE_NIL))
             return store_result(vm, base, step, own);
@@ -93,10 +114,17 @@ OUT_OF_LINE Value read_string_method(Vm *vm, Value *base, Step *step, Value stri
                                            : read_in_general(vm, base, step, string);
 }
 
+/* Once it is settled, its first cue is that of a table with a shape of its own. */
 HANDLER(get_method) {
     Value object = base[step->b];
-    if (!try_record(vm, step, recording, observe_object(vm, object)))
-        return record_and_redo(vm, base, step, observe_object(vm, object));
+    if (recording == RECORD_SETTLED) {
+        if (!has_first_cue(step, object))
+            return unsettle(vm, base, step);
+        base[step->a + FRAME_HEADER] = object;
+        return read_through_lookup(vm, base, step, object);
+    }
+    if (!try_record_object(vm, step, recording, object))
+        return record_and_redo(vm, base, step);
     base[step->a + FRAME_HEADER] = object;
     if (UNLIKELY(!value_is_object(object)))
         return read_in_general(vm, base, step, object);
@@ -107,18 +135,14 @@ HANDLER(get_method) {
     return read_through_lookup(vm, base, step, object);
 }
 
-ALWAYS_INLINE Value environment(const Value *base, const Step *step) {
-    return value_as_closure(base[FRAME_FUNCTION])->upvalues[step->b]->value;
-}
-
 ALWAYS_INLINE bool is_dictionary(Value value) {
     return LIKELY(value_is_object(value) && value_as_object(value)->shape == SHAPE_DICTIONARY);
 }
 
 HANDLER(get_global) {
-    Value object = environment(base, step);
-    if (!try_record(vm, step, recording, observe_object(vm, object)))
-        return record_and_redo(vm, base, step, observe_object(vm, object));
+    Value object = step_environment(base, step);
+    if (!try_record_object(vm, step, recording, object))
+        return record_and_redo(vm, base, step);
     return is_dictionary(object) ? read_dictionary(vm, base, step, object)
                                  : read_in_general(vm, base, step, object);
 }
@@ -219,8 +243,8 @@ OUT_OF_LINE Value write_absent(Vm *vm, Value *base, Step *step, Table *table) {
 
 HANDLER(set_field) {
     Value object = base[step->b];
-    if (!try_record(vm, step, recording, observe_object(vm, object)))
-        return record_and_redo(vm, base, step, observe_object(vm, object));
+    if (!try_record_object(vm, step, recording, object))
+        return record_and_redo(vm, base, step);
     if (UNLIKELY(!value_is_object(object)))
         return write_in_general(vm, base, step, object);
     Table *table = value_as_table(object);
@@ -233,9 +257,9 @@ HANDLER(set_field) {
 }
 
 HANDLER(set_global) {
-    Value object = environment(base, step);
-    if (!try_record(vm, step, recording, observe_object(vm, object)))
-        return record_and_redo(vm, base, step, observe_object(vm, object));
+    Value object = step_environment(base, step);
+    if (!try_record_object(vm, step, recording, object))
+        return record_and_redo(vm, base, step);
     return is_dictionary(object) ? write_dictionary(vm, base, step, object)
                                  : write_in_general(vm, base, step, object);
 }

@@ -38,7 +38,7 @@ static void report_lines(Vm *vm, Value *base, const Step *step) {
     const Routine *routine = frame_routine(base);
     const Prototype *prototype = routine->prototype;
     const uint32_t *step_of = routine->details->step_of;
-    uint32_t index = (uint32_t)(step - routine->steps);
+    uint32_t index = routine_step_number(routine, step);
     Hook *hook = coroutine_hook(vm->running);
     for (uint32_t pc = successor(routine, hook->last_pc, index);
          pc < prototype->length && (step_of[pc] == index || step_of[pc] == STEP_ABSORBED);
@@ -84,7 +84,7 @@ Value step_hooked(Vm *vm, Value *base, Step *step) {
     if (vm->hook_count == 0)
         routine_set_hooked(vm, routine, false);
 
-    Recording recording = routine_recording(vm, routine);
+    Recording recording = routine_recording(vm, routine, step);
     switch (vm->hook_events ? kind : STEP_KIND_COUNT) {
     case STEP_return_one:
     case STEP_return_none:

@@ -3,15 +3,19 @@
 
 #include <stdlib.h>
 
+#define AT(recording, name) [RECORD_##recording * STEP_KIND_COUNT + STEP_##name]
+// clang-format off
 #define X(name)                                                                                    \
-    [RECORD_NOTHING * STEP_KIND_COUNT + STEP_##                                                    \
-        name] = name##_nothing,                                                                    \
- [RECORD_EXACT * STEP_KIND_COUNT + STEP_##name] = name##_exact,                                    \
- [RECORD_SHARED * STEP_KIND_COUNT + STEP_##name] = name##_shared,                                  \
- [RECORD_DECIMATED * STEP_KIND_COUNT + STEP_##name] = name##_decimated,                            \
- [RECORD_BRANCHES_SLOWLY * STEP_KIND_COUNT + STEP_##name] = name##_branches,                       \
- [RECORD_ALL_SLOWLY * STEP_KIND_COUNT + STEP_##name] = name##_all,                                 \
- [RECORD_HOOKED * STEP_KIND_COUNT + STEP_##name] = step_hooked,
+    AT(NOTHING, name) = name##_nothing,                                                            \
+    AT(EXACT, name) = name##_exact,                                                                \
+    AT(SHARED, name) = name##_shared,                                                              \
+    AT(WATCHING, name) = name##_watching,                                                          \
+    AT(SETTLED, name) = name##_settled,                                                            \
+    AT(SAMPLE, name) = name##_sample,                                                              \
+    AT(BRANCHES_SLOWLY, name) = name##_branches,                                                   \
+    AT(ALL_SLOWLY, name) = name##_all,                                                             \
+    AT(HOOKED, name) = step_hooked,
+// clang-format on
 Handler *const step_handlers[STEP_KIND_COUNT * RECORDING_COUNT] = {STEPS(X)};
 #undef X
 
@@ -19,6 +23,8 @@ void routine_set_code(Routine *routine, const CompiledCode *code) {
     routine->entry = code ? code->entry : interpreter_enter;
     routine->links = code ? code->links : NULL;
     routine->countdown = 0; /* so that the interpreter's next call looks */
+    if (routine->details)
+        routine->details->pace.to_visit = 0;
 }
 
 static int compare_headers(const void *header, const void *loop) {

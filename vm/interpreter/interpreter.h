@@ -11,6 +11,14 @@
 #include "vm/runtime/compiled.h"
 #include "vm/runtime/constructor.h"
 
+/* A countdown serves the tier policy and the sampler, and ends when the first of them is due. These
+ * are the events that each still waits for after that. */
+typedef struct Pace {
+    int32_t to_visit, to_sample;
+    int32_t block_rest; /* the events from that sample to the end of its block */
+    bool has_gap;       /* or the two before are still to be drawn */
+} Pace;
+
 /* The hotness of the loop that starts at instruction `header`, and its native code if it has any.
  * That code is entered at a back edge with the frame as it stands. When it leaves the loop, it
  * returns with vm->execution at the step to go on from. */
@@ -18,6 +26,7 @@ typedef struct Loop {
     int32_t countdown;
     uint32_t header;
     const CompiledCode *code;
+    Pace pace;
 } Loop;
 
 /* What a step does with the results of a call. */
@@ -28,9 +37,18 @@ typedef enum Wanted {
     WANTED_BY_OPERATION, /* the step is no call, and the callee is its metamethod */
 } Wanted;
 
+/* Stands for an Observation, and is cheaper to work out: see sighting.h. */
+typedef uint32_t Cue;
+
+#define NO_CUE UINT32_MAX
+
 typedef struct Step {
     uint16_t handler;
-    uint16_t a, b, c;     /* usually slots: a = b OP c */
+    union {
+        uint16_t a;
+        bool is_side_familiar[2]; /* of a branch, by whether it jumps */
+    };
+    uint16_t b, c;        /* usually slots: a = b OP c */
     uint16_t callee_base; /* where a call made by this step has its base */
     uint8_t wanted;
     uint8_t detail;
@@ -47,7 +65,10 @@ typedef struct Step {
         String *key;
         Loop *loop;
     };
-    Feedback *feedback; /* in tier 1 */
+    union {
+        Feedback *feedback; /* of a step that counts */
+        Cue cues[2];        /* of one that watches: see record.h */
+    };
 } Step;
 
 #define STEP_ABSORBED                                                                              \
@@ -55,12 +76,13 @@ typedef struct Step {
                 */
 
 typedef struct Quickened {
-    uint32_t step_count, loop_count;
-    uint32_t *pc_of;           /* by step: the instruction whose work it does */
-    uint32_t *step_of;         /* by pc: the first step that is not yet done there */
-    Loop *loops;               /* by rising header */
-    Constructor *constructors; /* by template */
-    struct Audit *audit;       /* NULL unless the state keeps one */
+    uint32_t step_count, loop_count; /* under decimation, the steps' twins follow them */
+    Pace pace;                       /* of the routine's calls */
+    uint32_t *pc_of;                 /* by step: the instruction whose work it does */
+    uint32_t *step_of;               /* by pc: the first step that is not yet done there */
+    Loop *loops;                     /* by rising header */
+    Constructor *constructors;       /* by template */
+    struct Audit *audit;             /* NULL unless the state keeps one */
 } Quickened;
 
 /* A routine's entry while it is interpreted. */
@@ -86,6 +108,12 @@ void routine_start_profiling(Vm *vm, Routine *routine);
 /* Makes a routine's steps report to debug hooks, or stop doing so: see hook.h. */
 void routine_set_hooked(Vm *vm, Routine *routine, bool is_hooked);
 
+/* The calls or iterations that are left until callbacks.hot hears of this function or loop. */
+int32_t routine_events_to_visit(const Routine *routine, uint32_t header);
+
+/* Classes or routines have died, and their numbers or addresses will stand for others. */
+void routines_forget_cues(Vm *vm);
+
 /* Follows a change of vm->shares_counters. */
 void routines_share_counters(Vm *vm);
 
@@ -94,8 +122,14 @@ void routine_set_code(Routine *routine, const CompiledCode *code);
 
 Loop *routine_loop(const Routine *routine, uint32_t header);
 
+/* The same for a step and its twin. */
+static inline uint32_t routine_step_number(const Routine *routine, const Step *step) {
+    uint32_t number = (uint32_t)(step - routine->steps);
+    return number < routine->details->step_count ? number : number - routine->details->step_count;
+}
+
 static inline uint32_t routine_pc(const Routine *routine, const Step *step) {
-    return routine->details->pc_of[step - routine->steps];
+    return routine->details->pc_of[routine_step_number(routine, step)];
 }
 
 #endif

@@ -2,26 +2,33 @@
  * the first of the loop's hidden slots. */
 #include "vm/runtime/loops.h"
 #include "vm/interpreter/record.h"
+#include "vm/interpreter/sampler.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/operators.h"
 
-Value take_back_edge_slowly(Vm *vm, Value *base, Step *step) {
+OUT_OF_LINE Value take_back_edge_in_general(Vm *vm, Value *base, Step *step) {
     Loop *loop = step->loop;
     stand_at(vm, base, step);
     if (vm->requests)
         vm_poll(vm);
-    if (loop->countdown <= 0 && !loop->code)
-        loop->countdown = vm->callbacks.hot
-                              ? vm->callbacks.hot(vm, frame_routine(base), loop->header)
-                              : INT32_MAX;
+    Routine *routine = frame_routine(base);
+    bool is_sample = loop->countdown <= 0 && !loop->code && sampler_renew(vm, routine, loop);
     const CompiledCode *code = loop->code;
     if (!code)
-        return run(vm, base, step_target(step));
-    loop->countdown = 0;
+        return run(vm, base, is_sample ? step_twin(routine, step_target(step)) : step_target(step));
+    loop->countdown = loop->pace.to_visit = 0;
     if (!compiled_code_may_run(vm) || !stack_try_extend(vm, base + code->frame_size))
         return run(vm, base, step_target(step));
     code->entry(vm, base, 0, code->links);
     return run(vm, vm->execution.base, link_pointer(vm->execution.position));
+}
+
+Value take_back_edge_slowly(Vm *vm, Value *base, Step *step) {
+    Loop *loop = step->loop;
+    if (loop->code || vm->requests || loop->countdown > 0 ||
+        !sampler_try_renew(vm, &loop->countdown, &loop->pace))
+        return take_back_edge_in_general(vm, base, step);
+    return run(vm, base, step_twin(frame_routine(base), step_target(step)));
 }
 
 HANDLER(loop) {
@@ -30,13 +37,12 @@ HANDLER(loop) {
 
 HANDLER(for_prepare) {
     Value *slots = base + step->b;
-    Observation seen =
-        observe_types(KINDS(value_kind(slots[FOR_INDEX])) | KINDS(value_kind(slots[FOR_STEP])),
-                      KINDS(value_kind(slots[FOR_LIMIT])));
-    if (!try_record(vm, step, recording, seen))
-        return record_and_redo(vm, base, step, seen);
-    if (UNLIKELY(!value_is_small(slots[FOR_INDEX] & slots[FOR_LIMIT] & slots[FOR_STEP]) ||
-                 slots[FOR_STEP] == VALUE_SMALL_ZERO)) {
+    bool is_small = value_is_small(slots[FOR_INDEX] & slots[FOR_LIMIT] & slots[FOR_STEP]);
+    const KindSet integer = KINDS(KIND_SMALL_INTEGER);
+    if (records_observations(recording) &&
+        !(is_small && try_record(vm, step, recording, sight_kind_sets(integer, integer))))
+        return record_and_redo(vm, base, step);
+    if (UNLIKELY(!is_small || slots[FOR_STEP] == VALUE_SMALL_ZERO)) {
         stand_at(vm, base, step);
         operator_for_prepare(vm, slots);
     }
@@ -53,14 +59,14 @@ HANDLER(for_enter) {
 ALWAYS_INLINE Value repeat_with(Vm *vm, Value *base, Step *step, Recording recording, Value index) {
     base[step->b + FOR_INDEX] = index;
     base[step->b + FOR_VARIABLE] = index;
-    if (!try_record_branch(vm, step, recording, 0, true))
+    if (recording != RECORD_SETTLED && !try_record_branch(vm, step, recording, 0, true))
         return record_and_branch(vm, base, step, true);
     return take_back_edge(vm, base, step);
 }
 
 OUT_OF_LINE Value for_loop_in_general(Vm *vm, Value *base, Step *step) {
     const Value *slots = base + step->b;
-    Recording recording = (Recording)(step->handler / STEP_KIND_COUNT);
+    Recording recording = step_recording(step);
     Value index = for_advance(vm, slots[FOR_INDEX], slots[FOR_LIMIT], slots[FOR_STEP]);
     return index == VALUE_NIL ? branch(vm, base, step, recording, 0, false)
                               : repeat_with(vm, base, step, recording, index);
@@ -103,8 +109,8 @@ OUT_OF_LINE Value iterate_by_position(Vm *vm, Value *base, Step *step) {
 /* `c` is the number of variables. */
 HANDLER(iterate_call) {
     Value *slots = base + step->b;
-    if (!try_record(vm, step, recording, observe_callee(slots[ITERATE_FUNCTION], 2)))
-        return record_and_redo(vm, base, step, observe_callee(slots[ITERATE_FUNCTION], 2));
+    if (!try_record(vm, step, recording, sight_callee(slots[ITERATE_FUNCTION], 2, false)))
+        return record_and_redo(vm, base, step);
 
     Value position = slots[ITERATE_POSITION];
     if (position != ITERATE_BY_CALL) {
@@ -130,8 +136,8 @@ HANDLER(iterate_call) {
 
 HANDLER(mark_close) {
     Value value = base[step->b];
-    if (!try_record(vm, step, recording, observe_values(value, value)))
-        return record_and_redo(vm, base, step, observe_values(value, value));
+    if (!try_record(vm, step, recording, sight_values(value, value)))
+        return record_and_redo(vm, base, step);
     if (value_is_truthy(value)) {
         stand_at(vm, base, step);
         close_register(vm, value);

@@ -7,14 +7,12 @@
  *
  * Deoptimization fills in every slot, so it can enter the steps before any instruction. */
 #include "vm/interpreter/record.h"
+#include "vm/interpreter/sampler.h"
 #include "vm/object/string.h"
 #include "vm/runtime/audit.h"
 #include "vm/runtime/loops.h"
 
 #include <stdlib.h>
-
-/* Counters up to this size are made without asking, as other bookkeeping is. */
-enum { SMALL_COUNTER_BYTES = 1 << 20 };
 
 typedef struct Note {
     bool is_constant;
@@ -459,11 +457,6 @@ static void quicken_code(Quickener *quickener) {
     }
 }
 
-static bool step_jumps(StepKind kind) {
-    return (kind >= STEP_if_equal && kind <= STEP_loop) || kind == STEP_for_enter ||
-           kind == STEP_for_loop || kind == STEP_iterate_test;
-}
-
 static void resolve_jumps(const Routine *routine) {
     const Quickened *details = routine->details;
     for (uint32_t i = 0; i < details->step_count; i++) {
@@ -475,23 +468,6 @@ static void resolve_jumps(const Routine *routine) {
             step->loop = routine_loop(routine, target);
         step->jump = (int32_t)(((int64_t)details->step_of[target] - i) * (int64_t)sizeof(Step));
     }
-}
-
-Recording routine_recording(const Vm *vm, const Routine *routine) {
-    if (!(routine->header.flags & ROUTINE_PROFILED) && !vm->audits_outcomes)
-        return vm->audits_branches ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
-    if (vm->audits_branches)
-        return RECORD_ALL_SLOWLY;
-    if (vm->counting != COUNTING_EXACT)
-        return RECORD_DECIMATED;
-    return vm->shares_counters ? RECORD_SHARED : RECORD_EXACT;
-}
-
-static void choose_handlers(const Vm *vm, const Routine *routine) {
-    Recording recording =
-        routine->header.flags & ROUTINE_HOOKED ? RECORD_HOOKED : routine_recording(vm, routine);
-    for (uint32_t i = 0; i < routine->details->step_count; i++)
-        routine->steps[i].handler = step_handler(step_kind(&routine->steps[i]), recording);
 }
 
 static size_t quickened_bytes(const Prototype *prototype, size_t step_count) {
@@ -526,12 +502,15 @@ void routine_quicken(Vm *vm, Routine *routine) {
 
     result->step_count = quickener.steps.count;
     result->pc_of = quickener.pcs.items;
-    routine->steps = memory_resize(quickener.steps.items, quickener.steps.count, sizeof(Step));
+    /* Frames point at steps, so the room for their twins cannot be made later. */
+    size_t copies = vm->counting == COUNTING_DECIMATED ? 2 : 1;
+    routine->steps =
+        memory_resize(quickener.steps.items, copies * result->step_count, sizeof(Step));
     routine->details = result;
     resolve_jumps(routine);
     routine_charge(vm, routine, quickened_bytes(prototype, result->step_count));
     if (vm->audits_branches)
-        choose_handlers(vm, routine);
+        routine_choose_handlers(vm, routine);
 }
 
 void routine_free_steps(Routine *routine) {
@@ -545,35 +524,18 @@ void routine_free_steps(Routine *routine) {
     free(routine->steps);
 }
 
-void routine_start_profiling(Vm *vm, Routine *routine) {
-    if (routine->header.flags & ROUTINE_PROFILED)
-        return;
-    Prototype *prototype = routine->prototype;
-    size_t bytes = prototype->site_count * sizeof(Feedback);
-    /* Counters are not worth an error: the routine stays in tier 0. */
-    if (bytes > SMALL_COUNTER_BYTES && !heap_has_room(vm, bytes))
-        return;
-    routine_charge(vm, routine, bytes);
-    routine->header.flags |= ROUTINE_PROFILED;
-    Feedback *feedback = COUNTERS_MADE(prototype->feedback, prototype->site_count);
-    for (uint32_t i = 0; i < routine->details->step_count; i++) {
-        uint32_t site = prototype->site_of[routine->details->pc_of[i]];
-        if (site != NO_SITE)
-            routine->steps[i].feedback = &feedback[site];
-    }
-    choose_handlers(vm, routine);
-}
-
 void routine_set_hooked(Vm *vm, Routine *routine, bool is_hooked) {
     if (is_hooked == ((routine->header.flags & ROUTINE_HOOKED) != 0))
         return;
     routine_quicken(vm, routine);
     routine->header.flags ^= ROUTINE_HOOKED;
-    choose_handlers(vm, routine);
+    routine_choose_handlers(vm, routine);
 }
 
 void interpreter_stand_at(Vm *vm, Value *base, uint32_t pc) {
     const Routine *routine = frame_routine(base);
+    /* The rest of the stretch has the same chance of being counted as any other. */
+    bool is_sample = routine_is_decimated(vm, routine) && sampler_draw(vm, vm->sampler.ratio) == 0;
     if (routine->details->step_of[pc] == STEP_ABSORBED) {
         Instruction instruction = routine->prototype->code[pc];
         Value top = base[routine->prototype->depths[pc] - 1];
@@ -582,11 +544,12 @@ void interpreter_stand_at(Vm *vm, Value *base, uint32_t pc) {
             base[instruction.a] = top;
         } else {
             jumps = value_is_truthy(top) == (instruction.opcode == OP_JUMP_IF_TRUE);
-            record_branch(vm, base, pc, jumps);
+            record_branch(vm, routine, pc, jumps, is_sample);
         }
         pc = jumps ? instruction.b : pc + 1;
     }
-    stand_at(vm, base, &routine->steps[routine->details->step_of[pc]]);
+    Step *step = &routine->steps[routine->details->step_of[pc]];
+    stand_at(vm, base, is_sample ? step_twin(routine, step) : step);
 }
 
 Link interpreter_link(const Routine *routine, uint32_t pc) {

@@ -1,48 +1,92 @@
 /* How tier 1 writes its counters.
  *
- * Exact counting adds one to a counter in memory. Decimated counting only reads that counter's
- * line, to see that the event is no first sighting, and counts down a random gap to the next
- * sample. */
+ * Exact counting adds one for each event. Decimated counting does the same until a counter has
+ * reached Sampler.exact_events. From then on its case is *familiar*: only the twins count it, by
+ * the ratio (see sampler.h). A step keeps its familiar sides and the cues of its first two familiar
+ * cases, and Vm.familiar has those of later ones, so that they pass without touching a counter.
+ * Anything else comes here, which is why nothing that happens even once is missed.
+ *
+ * A step whose handler's fast path takes only familiar cases is *settled*, and tests nothing there.
+ */
 #ifndef TVM_VM_INTERPRETER_RECORD_H
 #define TVM_VM_INTERPRETER_RECORD_H
 
-#include "vm/interpreter/steps.h"
+#include "vm/interpreter/sighting.h"
 
-/* Records anything, if the frame's routine is in tier 1. */
-INTERNAL void record_observation(Vm *vm, const Value *base, const Step *step, Observation key);
-INTERNAL void record_branch(Vm *vm, const Value *base, uint32_t pc, bool jumped);
+/* Both record anything, if the frame's routine is in tier 1. The branch is that of instruction
+ * `pc`, and the result tells whether its side is familiar. */
+INTERNAL void record_observation(Vm *vm, const Value *base, Step *step, Sighting seen);
+INTERNAL bool record_branch(Vm *vm, const Routine *routine, uint32_t pc, bool jumped,
+                            bool is_sample);
 
 /* Records, then runs the step again without recording it. */
-INTERNAL Value record_and_redo(Vm *vm, Value *base, Step *step, Observation key);
+INTERNAL Value record_and_redo(Vm *vm, Value *base, Step *step);
 
 /* Records a step's branch, then takes that side. */
 INTERNAL Value record_and_branch(Vm *vm, Value *base, Step *step, bool jumped);
+
+/* Gives each step the handler that its routine's state calls for. It forgets its cues.
+ */
+INTERNAL void routine_choose_handlers(const Vm *vm, const Routine *routine);
 
 ALWAYS_INLINE bool records_observations(Recording recording) {
     return recording != RECORD_NOTHING && recording != RECORD_BRANCHES_SLOWLY;
 }
 
-/* True when no sample is due. */
-ALWAYS_INLINE bool skip_sample(Vm *vm) {
-    if (UNLIKELY(vm->sampler.countdown <= 1))
+ALWAYS_INLINE bool only_watches(Recording recording) {
+    return recording == RECORD_WATCHING || recording == RECORD_SETTLED;
+}
+
+ALWAYS_INLINE bool try_count(Vm *vm, uint64_t *count, Recording recording) {
+    if (recording != RECORD_SAMPLE) {
+        counter_add(count, 1, recording == RECORD_SHARED);
+        return true;
+    }
+    uint64_t before = counter_read(count);
+    if (UNLIKELY(before < vm->sampler.exact_events || before >= COUNT_LIMIT / 2))
         return false;
-    vm->sampler.countdown--;
+    counter_add(count, vm->sampler.ratio, vm->shares_counters);
+    vm->samples++;
     return true;
 }
 
-/* The quick part of recording; false if record_and_redo has to do it. */
-ALWAYS_INLINE bool try_record(Vm *vm, const Step *step, Recording recording, Observation key) {
+ALWAYS_INLINE uint64_t familiar_tag(const Step *step, Cue cue) {
+    return (uintptr_t)step ^ (uint64_t)cue << 32;
+}
+
+/* The one entry that can hold a tag. */
+ALWAYS_INLINE uint64_t *familiar_entry(Vm *vm, const Step *step, Cue cue) {
+    return &vm->familiar[(cue * 0x9E3779B1U + (uint32_t)(uintptr_t)step) * 0x85EBCA6BU >>
+                         (32 - FAMILIAR_BITS)];
+}
+
+/* The quick part of recording; false if record_and_redo has to do it. The site's keys differ only
+ * in the bits `varying`. */
+ALWAYS_INLINE bool try_record_part(Vm *vm, const Step *step, Recording recording, Sighting seen,
+                                   Observation varying) {
+    enum { QUICK_WAYS = 4 };
     if (!records_observations(recording))
         return true;
+    if (only_watches(recording))
+        return LIKELY(seen.cue == step->cues[0]) || LIKELY(seen.cue == step->cues[1]) ||
+               *familiar_entry(vm, step, seen.cue) == familiar_tag(step, seen.cue);
     if (recording == RECORD_ALL_SLOWLY)
         return false;
-    __auto_type way = step->feedback->ways;
-    if (UNLIKELY(counter_read(&way->key) != key) && counter_read(&(++way)->key) != key)
-        return false;
-    if (recording == RECORD_DECIMATED)
-        return skip_sample(vm);
-    counter_add(&way->count, 1, recording == RECORD_SHARED);
-    return true;
+    __auto_type ways = step->feedback->ways;
+#pragma GCC unroll 4
+    for (int i = 0; i < QUICK_WAYS; i++)
+        if (LIKELY((counter_read(&ways[i].key) & varying) == (seen.key & varying)))
+            return try_count(vm, &ways[i].count, recording);
+    return false;
+}
+
+ALWAYS_INLINE bool try_record(Vm *vm, const Step *step, Recording recording, Sighting seen) {
+    return try_record_part(vm, step, recording, seen, ~(Observation)0);
+}
+
+/* The same for the case that settles a step: see step_settles_on in record.c. */
+ALWAYS_INLINE bool try_record_usual(Vm *vm, const Step *step, Recording recording, Sighting seen) {
+    return recording == RECORD_SETTLED || try_record(vm, step, recording, seen);
 }
 
 /* The same for a branch. `site` is 1 where the step's first site is a comparison's. */
@@ -50,13 +94,11 @@ ALWAYS_INLINE bool try_record_branch(Vm *vm, const Step *step, Recording recordi
                                      bool jumped) {
     if (recording == RECORD_NOTHING)
         return true;
-    if (recording > RECORD_DECIMATED)
+    if (only_watches(recording))
+        return LIKELY(step->is_side_familiar[jumped]);
+    if (recording >= RECORD_BRANCHES_SLOWLY)
         return false;
-    uint64_t *count = &step->feedback[site].ways[jumped].count;
-    if (recording == RECORD_DECIMATED)
-        return LIKELY(counter_read(count)) && skip_sample(vm);
-    counter_add(count, 1, recording == RECORD_SHARED);
-    return true;
+    return try_count(vm, &step->feedback[site].ways[jumped].count, recording);
 }
 
 /* Ends a step that may jump forward. Each side has a dispatch of its own, for the CPU to predict.
@@ -71,29 +113,6 @@ ALWAYS_INLINE Value branch(Vm *vm, Value *base, Step *step, Recording recording,
     if (!try_record_branch(vm, step, recording, site, false))
         return record_and_branch(vm, base, step, false);
     return run_next(vm, base, step);
-}
-
-ALWAYS_INLINE Observation observe_values(Value left, Value right) {
-    return observe_types(KINDS(value_kind(left)), KINDS(value_kind(right)));
-}
-
-ALWAYS_INLINE Observation observe_callee(Value function, int64_t count) {
-    if (value_is(function, KIND_CLOSURE))
-        return observe_call(value_as_closure(function)->routine->target, count);
-    if (value_is(function, KIND_NATIVE))
-        return observe_call(TARGET_NATIVE + value_as_native(function)->builtin, count);
-    return observe_call(TARGET_OTHER, count);
-}
-
-/* The same for a frame that is filled in. What compiled code does for a builtin of numbers depends
- * on their kinds. */
-ALWAYS_INLINE Observation observe_frame(const Value *callee, int64_t count) {
-    Observation seen = observe_callee(callee[FRAME_FUNCTION], count);
-    uint64_t builtin = observed_target(seen) - TARGET_NATIVE;
-    if (builtin < BUILTIN_MATH_ABS || builtin > BUILTIN_MATH_EXP || count == 0)
-        return seen;
-    return seen | observe_argument_kinds(KINDS(value_kind(callee[0])),
-                                         KINDS(value_kind(callee[count > 1])));
 }
 
 #endif

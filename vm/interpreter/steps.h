@@ -43,10 +43,12 @@ typedef enum StepKind {
 } StepKind;
 
 typedef enum Recording {
-    RECORD_NOTHING,   /* tier 0 */
-    RECORD_EXACT,     /* tier 1, dynamic */
-    RECORD_SHARED,    /* the same, once there are threads */
-    RECORD_DECIMATED, /* tier 1, random */
+    RECORD_NOTHING,  /* tier 0 */
+    RECORD_EXACT,    /* tier 1, dynamic */
+    RECORD_SHARED,   /* the same, once there are threads */
+    RECORD_WATCHING, /* tier 1, random: see record.h */
+    RECORD_SETTLED,  /* the same, once its fast path is familiar */
+    RECORD_SAMPLE,   /* its twin */
     /* These two leave it to record.c, which also keeps the counts for the log. */
     RECORD_BRANCHES_SLOWLY,
     RECORD_ALL_SLOWLY,
@@ -59,8 +61,8 @@ typedef Value Handler(Vm *vm, Value *base, Step *step);
 #define INTERNAL __attribute__((visibility("hidden")))
 
 #define X(name)                                                                                    \
-    INTERNAL Handler name##_nothing, name##_exact, name##_shared, name##_decimated,                \
-        name##_branches, name##_all;
+    INTERNAL Handler name##_nothing, name##_exact, name##_shared, name##_watching, name##_settled, \
+        name##_sample, name##_branches, name##_all;
 STEPS(X)
 #undef X
 
@@ -83,7 +85,9 @@ INTERNAL extern Handler *const step_handlers[STEP_KIND_COUNT * RECORDING_COUNT];
     HANDLER_VARIANT(name, nothing, RECORD_NOTHING)                                                 \
     HANDLER_VARIANT(name, exact, RECORD_EXACT)                                                     \
     HANDLER_VARIANT(name, shared, RECORD_SHARED)                                                   \
-    HANDLER_VARIANT(name, decimated, RECORD_DECIMATED)                                             \
+    HANDLER_VARIANT(name, watching, RECORD_WATCHING)                                               \
+    HANDLER_VARIANT(name, settled, RECORD_SETTLED)                                                 \
+    HANDLER_VARIANT(name, sample, RECORD_SAMPLE)                                                   \
     HANDLER_VARIANT(name, branches, RECORD_BRANCHES_SLOWLY)                                        \
     HANDLER_VARIANT(name, all, RECORD_ALL_SLOWLY)                                                  \
     HANDLER_SIGNATURE(name)
@@ -96,6 +100,19 @@ ALWAYS_INLINE uint16_t step_handler(StepKind kind, Recording recording) {
 
 ALWAYS_INLINE StepKind step_kind(const Step *step) {
     return (StepKind)(step->handler % STEP_KIND_COUNT);
+}
+
+ALWAYS_INLINE Recording step_recording(const Step *step) {
+    return (Recording)(step->handler / STEP_KIND_COUNT);
+}
+
+ALWAYS_INLINE void step_set_recording(Step *step, Recording recording) {
+    step->handler = step_handler(step_kind(step), recording);
+}
+
+ALWAYS_INLINE bool step_jumps(StepKind kind) {
+    return (kind >= STEP_if_equal && kind <= STEP_loop) || kind == STEP_for_enter ||
+           kind == STEP_for_loop || kind == STEP_iterate_test;
 }
 
 ALWAYS_INLINE Value run(Vm *vm, Value *base, Step *step) {
@@ -112,6 +129,10 @@ ALWAYS_INLINE Value store_result(Vm *vm, Value *base, Step *step, Value result) 
     return run_next(vm, base, step);
 }
 
+ALWAYS_INLINE Value step_environment(const Value *base, const Step *step) {
+    return value_as_closure(base[FRAME_FUNCTION])->upvalues[step->b]->value;
+}
+
 ALWAYS_INLINE Step *step_target(Step *step) {
     return (Step *)((char *)step + step->jump);
 }
@@ -123,7 +144,7 @@ ALWAYS_INLINE void stand_at(Vm *vm, Value *base, const Step *step) {
 }
 
 /* What the routine's steps record, hooks apart. */
-INTERNAL Recording routine_recording(const Vm *vm, const Routine *routine);
+INTERNAL Recording routine_recording(const Vm *vm, const Routine *routine, const Step *step);
 
 /* Tells the hook of a call, once the parameters are in the frame. */
 INTERNAL void report_entry(Vm *vm, Value *base);

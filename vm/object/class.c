@@ -6,6 +6,7 @@
 #include "vm/object/class.h"
 
 #include "vm/gc/collector.h"
+#include "vm/interpreter/interpreter.h"
 #include "vm/object/fields.h"
 #include "vm/object/names.h"
 #include "vm/object/userdata.h"
@@ -89,6 +90,7 @@ static bool free_if_dead(Vm *vm, ClassId id) {
 void classes_sweep(Vm *vm, bool full) {
     ClassTable *table = vm->class_table;
     bool broken = false;
+    uint32_t free_count = table->free_ids.count;
     if (full)
         for (uint32_t id = FIRST_CLASS; id < table->end; id++)
             broken |= free_if_dead(vm, (ClassId)id);
@@ -96,6 +98,8 @@ void classes_sweep(Vm *vm, bool full) {
         for (uint32_t i = 0; i < table->young_ids.count; i++)
             broken |= free_if_dead(vm, table->young_ids.items[i]);
     table->young_ids.count = 0;
+    if (table->free_ids.count > free_count)
+        routines_forget_cues(vm);
     if (broken)
         watch_broken(vm, WATCH_BY_CODE);
 }

@@ -77,7 +77,10 @@ void routines_sweep(Vm *vm, bool full) {
             routine_free(vm, routine);
         }
     }
+    bool has_freed = kept < table->all.count;
     table->all.count = table->old_count = kept;
+    if (has_freed)
+        routines_forget_cues(vm);
 }
 
 void routine_trace(Vm *vm, const Routine *routine) {

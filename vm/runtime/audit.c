@@ -1,7 +1,7 @@
 /* Exact counts: see audit.h. */
 #include "vm/runtime/audit.h"
 
-#include "vm/interpreter/record.h"
+#include "vm/interpreter/sighting.h"
 #include "vm/runtime/inspect.h"
 
 #include <stdlib.h>
@@ -71,11 +71,11 @@ void audit_observation(Vm *vm, AuditSite *site, Opcode opcode, Observation key) 
 }
 
 void audit_operands(AuditSite *site, Value left, Value right) {
-    count_outcome(site, audit_outcome(OP_ADD, observe_values(left, right)));
+    count_outcome(site, audit_outcome(OP_ADD, sight_values(left, right).key));
 }
 
 void audit_callee(AuditSite *site, Value function) {
-    count_outcome(site, audit_outcome(OP_CALL, observe_callee(function, 0)));
+    count_outcome(site, audit_outcome(OP_CALL, sight_callee(function, 0, false).key));
 }
 
 bool audit_counts_jump(const Prototype *prototype, uint32_t pc) {
