@@ -1,5 +1,6 @@
 #include "jit/manifest.h"
 
+#include "vm/bytecode/chunk.h"
 #include "vm/interpreter/interpreter.h"
 #include "vm/object/class.h"
 #include "vm/object/watch.h"
@@ -152,7 +153,10 @@ static uint64_t hash_shape(const Shape *shape) {
 }
 
 /* Of most words nothing counts, and of most objects only their kind. */
-static uint64_t signature_of(const Vm *vm, Question question, uint64_t answer) {
+static uint64_t signature_of(const Vm *vm, const ManifestEntry *entry, uint64_t answer) {
+    Question question = entry->question;
+    if (entry->is_withheld)
+        return value_kind(answer);
     if (question == ASK_SHAPE)
         return hash_shape(vm->shapes[answer]);
     if (!is_object(question, answer))
@@ -191,7 +195,7 @@ static LinkIndex first_with(const ManifestEntry *entries, const uint64_t *answer
 
 static LinkIndex add(Manifest *manifest, const Vm *vm, ManifestEntry entry, uint64_t answer) {
     LinkIndex index = manifest->entries.count;
-    entry.signature = signature_of(vm, entry.question, answer);
+    entry.signature = signature_of(vm, &entry, answer);
     VECTOR_PUSH(manifest->entries, entry);
     VECTOR_PUSH(manifest->answers, answer);
     return manifest->entries.items[index].same_as =
@@ -215,6 +219,39 @@ LinkIndex manifest_reserve(Manifest *manifest, Question question, uint64_t opera
                (ManifestEntry){.question = question, .of = NO_LINK, .operand = operand}, 0);
 }
 
+static bool chunk_mentions(const Chunk *chunk, Value number) {
+    for (uint32_t i = 0; i < chunk->prototypes.count; i++) {
+        const Prototype *prototype = chunk->prototypes.items[i];
+        for (uint32_t j = 0; j < prototype->constant_count; j++) {
+            const Constant *constant = &prototype->constants[j];
+            if (value_is_small(number) ? constant->kind == CONSTANT_INTEGER &&
+                                             constant->integer == value_as_small(number)
+                                       : constant->kind == CONSTANT_FLOAT &&
+                                             constant->number == value_as_float(number))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the answer is a number that is not written in the source of the unit's functions. */
+static bool is_run_time_number(const Manifest *manifest, Question question, uint64_t answer) {
+    if (question_answer(question) != ANSWER_VALUE || answer < VALUE_FLOAT_OFFSET)
+        return false;
+    const Chunk *searched = NULL;
+    for (LinkIndex i = 0; i < manifest->entries.count; i++) {
+        Value known = manifest->answers.items[i];
+        if (!is_object(manifest->entries.items[i].question, known) ||
+            !value_is(known, KIND_ROUTINE))
+            continue;
+        const Chunk *chunk = ((const Routine *)value_as_pointer(known))->prototype->chunk;
+        if (chunk != searched && chunk_mentions(chunk, answer))
+            return false;
+        searched = chunk;
+    }
+    return true;
+}
+
 LinkIndex manifest_ask(Manifest *manifest, Vm *vm, Question question, LinkIndex of,
                        uint64_t operand) {
     for (LinkIndex i = FIXED_LINK_COUNT; i < manifest->entries.count; i++) {
@@ -224,6 +261,7 @@ LinkIndex manifest_ask(Manifest *manifest, Vm *vm, Question question, LinkIndex 
     }
     ManifestEntry entry = {.question = question, .of = of, .operand = operand};
     uint64_t answer = ask(vm, &entry, manifest->answers.items);
+    entry.is_withheld = is_run_time_number(manifest, question, answer);
     return answer == NO_ANSWER ? NO_LINK : add(manifest, vm, entry, answer);
 }
 
@@ -232,8 +270,7 @@ LinkIndex manifest_bind(const Manifest *manifest, Vm *vm, Routine *root, uint64_
     for (LinkIndex i = 0; i < manifest->entries.count; i++) {
         const ManifestEntry *entry = &manifest->entries.items[i];
         links[i] = ask(vm, entry, links);
-        if (links[i] == NO_ANSWER ||
-            signature_of(vm, entry->question, links[i]) != entry->signature ||
+        if (links[i] == NO_ANSWER || signature_of(vm, entry, links[i]) != entry->signature ||
             first_with(manifest->entries.items, links, i) != entry->same_as)
             return i;
         /* This state may never have called it. Exits need its steps, and later entries the shapes

@@ -73,6 +73,9 @@ typedef struct ManifestEntry {
     uint64_t operand;
     uint64_t signature; /* all that the code may have used of the answer */
     LinkIndex same_as;  /* the first entry with the same object; the code may have compared them */
+    /* A number that the program computed or read. The code takes it from the link table, so that it
+     * stays out of the cache, and the unit fits other inputs too. */
+    bool is_withheld;
 } ManifestEntry;
 
 typedef struct Manifest {

@@ -99,7 +99,7 @@ Node *link_node(Builder *builder, LinkIndex index) {
     Node model = {.kind = NODE_LINK, .representation = REP_WORD, .immediate = index};
     if (question_answer(manifest->entries.items[index].question) == ANSWER_VALUE) {
         Value value = manifest->answers.items[index];
-        if (!value_is_object(value))
+        if (!value_is_object(value) && !manifest->entries.items[index].is_withheld)
             return immediate(builder, value);
         model.representation = REP_VALUE;
         model.kinds = KINDS(value_kind(value));
@@ -253,7 +253,8 @@ static Node *fold(Builder *builder, LowOperation operation, Node *a, Node *b) {
         return node_is_constant(b) ? fold(builder, operation, b, a) : NULL;
     }
     /* Distinct links to objects or layouts differ, as binding checks. */
-    if (operation == LOW_EQUAL && a->kind == NODE_LINK && b->kind == NODE_LINK)
+    if (operation == LOW_EQUAL && a->kind == NODE_LINK && b->kind == NODE_LINK &&
+        !(a->kinds & b->kinds & KINDS_NUMBER))
         return truth(builder, a == b);
     if (a->representation == REP_WORD)
         return fold_words(builder, operation, a, b);

@@ -117,6 +117,29 @@ Test(cache, checks_what_the_code_assumed) {
     expect_output(RUN_TVM(EAGER, "assume.lua", "0.5", "#"), "1000.0\n");
 }
 
+/* An entry breaks up its bytes with masks, so this looks for a part of each secret at two places.
+ */
+static void expect_no_secret(const char *path) {
+    static const char *const parts[] = {"swor", "fish", "\x66\x55\x44", "\x33\x22\x11"};
+    static char bytes[1 << 20];
+    int file = open(path, O_RDONLY);
+    ssize_t size = read(file, bytes, sizeof bytes);
+    close(file);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        cr_expect_null(memmem(bytes, (size_t)size, parts[i], strlen(parts[i])), "part %zu", i);
+}
+
+Test(cache, holds_none_of_the_input_and_serves_other_inputs) {
+    scratch_write("input.lua",
+                  "local n, same, record = tonumber(arg[1]), arg[1] + 0, {[arg[2]] = 1}\n"
+                  "local function f(x) return (n == same and x ~ n or 0) + record[arg[2]] end\n"
+                  "local last for i = 1, 1000 do last = f(i) end print(last)");
+    expect_output(RUN_TVM(EAGER, "input.lua", "0x112233445566", "swordfish"), "18838586676879\n");
+    each_entry(expect_no_secret);
+    expect_output(RUN_TVM(EAGER, "input.lua", "4096", "swordfish"), "5097\n");
+    cr_expect_eq(statistic("compiled"), 0);
+}
+
 Test(cache, remembers_the_profile_when_a_guard_fails) {
     scratch_write(
         "phases.lua",
