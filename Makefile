@@ -7,6 +7,9 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -fwrapv -ffp-contract=off -fno-math-errno \
             -fno-strict-aliasing -U_FORTIFY_SOURCE -fcf-protection=none -fno-stack-protector
 
+# No target may use the user's code cache.
+export TVM_CACHE := off
+
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 

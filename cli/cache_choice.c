@@ -63,8 +63,9 @@ static const char *absolute_variable(const char *name) {
 }
 
 const char *cache_choice_folder(CacheChoice *choice) {
-    if (choice->named)
-        return strcmp(choice->named, "off") == 0 ? NULL : choice->named;
+    const char *chosen = choice->named ? choice->named : getenv("TVM_CACHE");
+    if (chosen && (chosen[0] || choice->named))
+        return strcmp(chosen, "off") == 0 ? NULL : chosen;
     const char *caches = absolute_variable("XDG_CACHE_HOME");
     const char *base = caches ? caches : absolute_variable("HOME");
     if (!base || snprintf(choice->default_folder, PATH_MAX, "%s%s/tvm", base,
@@ -75,7 +76,7 @@ const char *cache_choice_folder(CacheChoice *choice) {
 
 const char *cache_choice_for_run(CacheChoice *choice) {
     if (!choice->named)
-        return NULL;
+        return choice->is_unwelcome ? NULL : cache_choice_folder(choice);
     const char *folder = cache_choice_folder(choice);
     const char *obstacle = folder ? folder_obstacle(folder, true) : NULL;
     if (obstacle)

@@ -66,7 +66,7 @@ static const char help[] =
     "\n"
     "Compilation:\n"
     "  --max-tier=0|1|2       interpret; also count; also compile (default)\n"
-    "  --cache=DIR|off        keep compiled code in DIR for later runs\n"
+    "  --cache=DIR|off        where compiled code is kept (default $XDG_CACHE_HOME/tvm)\n"
     "  --compile-immediately  compile each function before its first call\n"
     "  --compile-after=N      compile after N calls or iterations, and wait for it\n"
     "  --no-background        wait for each compilation\n"

@@ -120,7 +120,7 @@ unset LUA_INIT LUA_INIT_5_4 LUA_PATH_5_4
 scratch=$(mktemp -d) || exit 1
 trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
 : >"$scratch/results"
-export XDG_CACHE_HOME=$scratch/caches
+export TVM_CACHE=$scratch/cache
 
 cores=$(nproc)
 running=0

@@ -118,6 +118,7 @@ static _Noreturn void become_tvm(const RunRequest *request, char *program, const
     unsetenv("LUA_INIT");
     unsetenv("LUA_INIT_5_4");
     /* A test that wants a default cache sets one of these. */
+    unsetenv("TVM_CACHE");
     unsetenv("XDG_CACHE_HOME");
     unsetenv("HOME");
     for (size_t i = 0; request->environment && request->environment[i]; i++)

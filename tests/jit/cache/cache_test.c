@@ -5,6 +5,7 @@
 #include <criterion/criterion.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -61,6 +62,29 @@ Test(cache, starts_the_next_run_native_even_without_a_compiler) {
     setenv("TVM_JIT", "/no/such/worker", true);
     cr_expect_gt(run_sum(), 0);
     cr_expect_lt(statistic("samples"), 20);
+}
+
+static double hits_by_default(const char *variable, const char *option) {
+    char setting[PATH_MAX];
+    snprintf(setting, sizeof setting, "%s=%s", variable, scratch_path(""));
+    expect_output(
+        run_tvm((RunRequest){.arguments = RUN_LIST(option, "--stats=stats.json", "sum.lua"),
+                             .environment = RUN_LIST(setting)}),
+        "1001000\n");
+    return statistic("cache_hits");
+}
+
+Test(cache, is_on_by_default_unless_an_option_studies_the_compiler) {
+    write_sum();
+    cr_expect_eq(hits_by_default("HOME", "--seed=2"), 0);
+    cr_expect_eq(scratch_count(".cache"), 0, "a script with nothing hot leaves nothing");
+    RUN_TVM("--cache=.cache/tvm", "--compile-after=100", "sum.lua");
+    cr_expect_gt(hits_by_default("HOME", "--seed=2"), 0);
+    cr_expect_eq(hits_by_default("HOME", "--no-background"), 0);
+    cr_expect_eq(hits_by_default("HOME", "--cache=off"), 0);
+    cr_assert_eq(rename(scratch_path(".cache/tvm"), scratch_path("tvm")), 0);
+    cr_expect_gt(hits_by_default("XDG_CACHE_HOME", "--seed=2"), 0);
+    cr_expect_eq(hits_by_default("TVM_CACHE", "--seed=2"), 0);
 }
 
 Test(cache, is_private_and_holds_only_entries) {
