@@ -102,7 +102,7 @@ void jit_attach(Vm *vm, const JitOptions *options) {
         (Compiler){.vm = vm,
                    .options = *options,
                    .store = options->store ? store_retain(options->store) : jit_store_new(options)};
-    if (atomic_fetch_add(&compiler->store->attached_count, 1) > 0)
+    if (compiler->store->attached_count++ > 0)
         compiler->store->is_shared = true;
     vm->compiler = compiler;
     vm->guards_to_failure = options->fail_guard;

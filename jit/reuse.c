@@ -1,8 +1,12 @@
 /* Using a unit that another state has made, in this run or an earlier one. */
 #include "jit/compiler.h"
+#include "vm/bytecode/chunk.h"
 
-/* A unit passes on no more compilations than this, or a target would wait ever longer. */
-enum { INHERITED_COMPILATION_LIMIT = 5 };
+enum {
+    /* A unit passes on no more compilations than this, or a target would wait ever longer. */
+    INHERITED_COMPILATION_LIMIT = 5,
+    GENERATED_CODE_VISITS = 4, /* some hundreds of calls or iterations */
+};
 
 /* The log is told the profiles as they are now. */
 static void announce(const Compiler *compiler, const Target *target, const Binding *binding) {
@@ -91,8 +95,11 @@ bool reuse_stored(Compiler *compiler, Target *target, Unit **unfinished) {
  * ever more rarely. */
 bool reuse_on_visit(Compiler *compiler, Target *target) {
     uint32_t visits = ++target->visits;
-    /* A script that calls nothing and has no loop leaves the cache alone. */
-    if (visits == 1 && target->header == WHOLE_FUNCTION && !target->routine->prototype->first_line)
+    /* Looking in the cache costs as much as loading a small chunk. So the one call of a file's main
+     * function does not, nor does code from `load` while it is cold. */
+    const Prototype *prototype = target->routine->prototype;
+    bool is_main = target->header == WHOLE_FUNCTION && prototype->first_line == 0;
+    if (prototype->chunk->file_hash ? is_main && visits == 1 : visits < GENERATED_CODE_VISITS)
         return false;
     runs_review_ahead_code(compiler);
     return (visits & (visits - 1)) == 0 && reuse_stored(compiler, target, NULL);

@@ -17,7 +17,7 @@ Store *jit_store_new(const JitOptions *options) {
 }
 
 Store *store_retain(Store *store) {
-    atomic_fetch_add(&store->references, 1);
+    store->references++;
     return store;
 }
 
@@ -29,7 +29,7 @@ static void remove_unit(Store *store, Unit **link) {
 }
 
 void jit_store_release(Store *store) {
-    if (atomic_fetch_sub(&store->references, 1) != 1)
+    if (--store->references > 0)
         return;
     jobs_close(&store->jobs);
     cache_close(&store->cache);

@@ -12,12 +12,12 @@ void unit_drop_code(Unit *unit) {
 }
 
 Unit *unit_retain(Unit *unit) {
-    atomic_fetch_add(&unit->references, 1);
+    unit->references++;
     return unit;
 }
 
 static void library_release(Library *library) {
-    if (!library || atomic_fetch_sub(&library->references, 1) != 1)
+    if (!library || --library->references > 0)
         return;
     if (library->handle)
         dlclose(library->handle);
@@ -27,7 +27,7 @@ static void library_release(Library *library) {
 }
 
 void unit_release(Unit *unit) {
-    if (atomic_fetch_sub(&unit->references, 1) != 1)
+    if (--unit->references > 0)
         return;
     library_release(unit->library);
     free(unit->lessons.items);
@@ -48,7 +48,7 @@ void unit_note_use(Unit *unit) {
 }
 
 void unit_set_library(Unit *unit, Library *library) {
-    atomic_fetch_add(&library->references, 1);
+    library->references++;
     unit->library = library;
 }
 

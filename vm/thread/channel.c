@@ -34,11 +34,11 @@ Value channel_new(Vm *vm, int64_t capacity) {
 }
 
 void channel_retain(Channel *channel) {
-    atomic_fetch_add_explicit(&channel->references, 1, memory_order_relaxed);
+    channel->references++;
 }
 
 Message *channel_release(Channel *channel, Message *rest) {
-    if (atomic_fetch_sub_explicit(&channel->references, 1, memory_order_acq_rel) != 1)
+    if (--channel->references > 0)
         return rest;
     if (channel->first) {
         channel->last->next = rest;

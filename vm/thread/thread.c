@@ -46,7 +46,7 @@ static void thread_free(Thread *thread) {
 }
 
 static void release(const Member *self, Thread *thread) {
-    if (atomic_fetch_sub_explicit(&thread->references, 1, memory_order_acq_rel) != 1)
+    if (--thread->references > 0)
         return;
     group_close_report(self, &thread->report, true);
     thread_free(thread);

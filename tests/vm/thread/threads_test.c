@@ -113,11 +113,10 @@ Test(threads, leave_ctrl_c_to_the_first_even_while_it_waits) {
 
 Test(threads, report_an_error_that_nobody_joins) {
     static const char *const endings[] = {"", "os.exit()"};
+    static const char script[] = PRELUDE "t = thread.spawn(function() error('lost') end) "
+                                         "local c = thread.channel() pcall(c.receive, c)";
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        RunResult result = RUN_TVM("-e",
-                                   PRELUDE "t = thread.spawn(function() error('lost') end) "
-                                           "local c = thread.channel() pcall(c.receive, c)",
-                                   "-e", endings[i]);
+        RunResult result = RUN_TVM("-e", script, "-e", endings[i]);
         expect_clean(result);
         cr_expect(
             text_contains(result.err, "never joined: (command line):1: lost\nstack traceback"),
