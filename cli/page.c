@@ -10,9 +10,8 @@
 #define EMBED(name, file)                                                                          \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"cli/pages/" file                          \
             "\"\n.byte 0\n.popsection");                                                           \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 EMBED(page_frame, "frame.html");
 EMBED(page_style, "style.css");
 EMBED(page_elements, "elements.js");
@@ -20,7 +19,6 @@ EMBED(page_log_body, "log.html");
 EMBED(page_log_script, "log.js");
 EMBED(page_cpu_body, "cpu.html");
 EMBED(page_cpu_script, "cpu.js");
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* More than a page shows. */
 enum { REAL_DIGITS = 12 };

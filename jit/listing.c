@@ -55,7 +55,8 @@ static void annotate(Annotator *annotator, uint32_t number) {
     CodePosition position = resolve(annotator->binding, number);
     CodePosition last = annotator->last;
     annotator->last = position;
-    if (last.prototype == position.prototype && line_of(last) == line_of(position))
+    if (last.prototype && last.prototype == position.prototype &&
+        line_of(last) == line_of(position))
         return;
     if (!last.prototype || last.prototype->source != position.prototype->source) {
         source_text_free(&annotator->text);

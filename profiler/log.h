@@ -25,10 +25,10 @@ typedef struct LogRow {
     const char *file, *function, *site;
     uint32_t line, column;
     RowKind kind;
+    bool compiled;
     /* Of types and calls, the commonest one, so that it is the same in every mode. */
     const char *outcome;
     const char *expected; /* types and calls: the likeliest by the profile; empty if it had none */
-    bool compiled;
     double predicted;
     double model;      /* negative unless a model predicted the branch */
     const char *guard; /* empty unless one corrected the model */

@@ -45,8 +45,8 @@ Test(coverage, counts_lines_functions_and_branches) {
         "end\n",
         RUN_LIST("FN:1,sign\nFNDA:100,sign\n", "FNDA:0,never\n", "FNF:2\nFNH:1\n",
                  "BRDA:2,2,0,29\nBRDA:2,2,1,71\n", "BRDA:9,4,0,-\n",
-                 "DA:1,1\nDA:2,100\nDA:3,29\nDA:4,71\nDA:5,0\nDA:7,71\nDA:9,1\n"
-                 "DA:10,1\nDA:11,101\nDA:12,100\nDA:13,100\nDA:14,0\nLF:12\nLH:10\n"));
+                 "DA:1,1\nDA:2,100\nDA:3,29\nDA:4,71\nDA:5,0\nDA:7,71\nDA:9,1\n",
+                 "DA:9,1\nDA:10,1\nDA:11,101\nDA:12,100\nDA:13,100\nDA:14,0\nLF:12\nLH:10\n"));
 }
 
 Test(coverage, leaves_out_what_an_error_or_exit_skips) {

@@ -91,11 +91,10 @@ Test(cpu_profile, survives_recursion_deeper_than_it_follows) {
 }
 
 Test(cpu_profile, takes_no_sample_during_its_delay) {
-    RunResult result =
-        RUN_TVM("--cpu-profile", "--cpu-profile-delay=1000000", "-e", SPIN_FOR "spin(0.02)");
+    static const char code[] = SPIN_FOR "spin(0.1) os.exit(3)";
+    RunResult result = RUN_TVM("--cpu-profile", "--cpu-profile-delay=1000000", "-e", code);
     cr_expect(text_contains(result.err, "tvm: 0 samples"), "%s", result.err);
-    result =
-        RUN_TVM("--cpu-profile", "--cpu-profile-delay=1", "-e", SPIN_FOR "spin(0.1) os.exit(3)");
+    result = RUN_TVM("--cpu-profile", "--cpu-profile-delay=1", "-e", code);
     cr_expect_eq(result.status, 3);
     cr_expect(text_contains(result.err, "  spin ((command line):1)\n"), "%s", result.err);
     cr_expect(text_contains(result.err, "  (command line):2 in spin\n"));
