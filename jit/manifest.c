@@ -4,6 +4,7 @@
 #include "vm/interpreter/interpreter.h"
 #include "vm/object/class.h"
 #include "vm/object/watch.h"
+#include "vm/runtime/audit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -71,7 +72,10 @@ static uint64_t ask_routine(Vm *vm, Question question, Routine *routine, uint64_
         return routine->constants[operand];
     if (question == ASK_CONSTRUCTOR)
         return (uintptr_t)&routine->details->constructors[operand];
-    return routine->details->audit ? (uintptr_t)routine->details->audit : NO_ANSWER;
+    Audit *audit = routine->details->audit;
+    if (audit && question == ASK_DERIVED_SIDE)
+        return audit_derive_side(&audit->sites[operand / 2], operand % 2) ? 1 : NO_ANSWER;
+    return audit ? (uintptr_t)audit : NO_ANSWER;
 }
 
 static uint64_t ask_table(Vm *vm, const ManifestEntry *entry, Table *table, const uint64_t *links) {
@@ -134,6 +138,7 @@ static uint64_t ask(Vm *vm, const ManifestEntry *entry, const uint64_t *links) {
     case ASK_CONSTANT:
     case ASK_CONSTRUCTOR:
     case ASK_AUDIT:
+    case ASK_DERIVED_SIDE:
     case ASK_MANY_CLOSURES:
     case ASK_SOLE_CLOSURE: return ask_routine(vm, entry->question, value_as_pointer(of), operand);
     default: return ask_table(vm, entry, value_as_table(of), links);

@@ -34,6 +34,7 @@ typedef enum Answer { ANSWER_WORD, ANSWER_VALUE, ANSWER_INTERNAL_OBJECT } Answer
     X(CONSTANT,        "constant",        VALUE,           false)                                  \
     X(CONSTRUCTOR,     "constructor",     WORD,            false)                                  \
     X(AUDIT,           "audit",           WORD,            false)                                  \
+    X(DERIVED_SIDE,    "derived side",    WORD,            false) /* twice the pc, plus the side */\
     X(BUILTIN,         "builtin",         VALUE,           false)                                  \
     X(KIND_NAME,       "type name",       VALUE,           false)                                  \
     X(METAMETHOD_NAME, "key",             VALUE,           false)                                  \

@@ -1,5 +1,5 @@
 /* No tier counts lines. What enters an instruction leaves it again, unless its frame is abandoned,
- * so the counts of calls and branches decide all the others. */
+ * so the audit's few counts decide all the others, in one pass from the top of a function. */
 #include "profiler/coverage.h"
 
 #include "vm/bytecode/counter.h"
@@ -12,9 +12,7 @@
 #include <sys/stat.h>
 
 typedef struct Counts {
-    int64_t sides[2], abandoned;
-    int64_t executions;
-    int64_t from_above, from_below; /* what comes to it from earlier and from later instructions */
+    int64_t executions, sides[2];
 } Counts;
 
 /* All the copies of one function. */
@@ -29,44 +27,53 @@ static bool is_branch(Instruction instruction) {
     return opcode_info[instruction.opcode].site == SITE_BRANCH;
 }
 
-static void add_audits(Function *function, const Prototype *copy) {
-    for (const Audit *audit = AUDIT_FOLLOW(copy->audits); audit; audit = audit->next) {
-        function->calls += (int64_t)counter_read(&audit->calls);
-        for (uint32_t pc = 0; pc < copy->length; pc++) {
-            const AuditSite *site = &audit->sites[pc];
-            for (int side = BRANCH_FELL; side <= BRANCH_JUMPED; side++)
-                function->counts[pc].sides[side] += (int64_t)counter_read(&site->sides[side]);
-            function->counts[pc].abandoned += (int64_t)counter_read(&site->abandoned);
-        }
-    }
+static int64_t read_count(const uint64_t *counter) {
+    return (int64_t)counter_read(counter);
 }
 
-static void flow_once(const Function *function) {
+static int64_t at_least_zero(int64_t count) {
+    return count > 0 ? count : 0;
+}
+
+/* How the instruction's executions went on. A frame that is abandoned at a back edge has taken it,
+ * and then failed in the poll. */
+static void divide(const AuditSite *site, Instruction instruction, uint32_t pc, Counts *counts) {
+    bool goes_back = instruction_jumps(instruction) && instruction.b <= pc;
+    int64_t finished = counts->executions - (goes_back ? 0 : read_count(&site->abandoned));
+    if (!is_branch(instruction)) {
+        counts->sides[instruction.opcode == OP_JUMP] = at_least_zero(finished);
+        return;
+    }
+    for (int side = BRANCH_FELL; side <= BRANCH_JUMPED; side++)
+        counts->sides[side] = site->is_derived[side]
+                                  ? at_least_zero(finished - read_count(&site->sides[!side]))
+                                  : read_count(&site->sides[side]);
+}
+
+static void add_audit(Function *function, const Audit *audit) {
     const Prototype *prototype = function->prototype;
-    Counts *counts = function->counts;
-    counts[0].from_above = function->calls;
+    int64_t *arrivals = memory_zeroed(prototype->length, sizeof *arrivals);
+    arrivals[0] = read_count(&audit->calls);
+    function->calls += arrivals[0];
+    for (uint32_t pc = 0; pc < prototype->length; pc++) {
+        const AuditSite *site = &audit->sites[pc];
+        if (instruction_jumps(prototype->code[pc]) && prototype->code[pc].b <= pc)
+            arrivals[prototype->code[pc].b] += at_least_zero(
+                read_count(&site->sides[BRANCH_JUMPED]) - read_count(&site->abandoned));
+    }
     for (uint32_t pc = 0; pc < prototype->length; pc++) {
         Instruction instruction = prototype->code[pc];
-        Counts *here = &counts[pc];
-        here->executions = here->from_above + here->from_below;
-        here->from_above = here->from_below = 0;
-        bool is_counted = is_branch(instruction) || audit_counts_jump(prototype, pc);
-        int64_t finished = here->executions - here->abandoned;
-        if (instruction_jumps(instruction)) {
-            Counts *target = &counts[instruction.b];
-            *(instruction.b > pc ? &target->from_above : &target->from_below) +=
-                is_counted ? here->sides[BRANCH_JUMPED] : finished;
-        }
+        Counts counts = {.executions = arrivals[pc]};
+        divide(&audit->sites[pc], instruction, pc, &counts);
+        if (instruction_jumps(instruction) && instruction.b > pc)
+            arrivals[instruction.b] += counts.sides[BRANCH_JUMPED];
         if (instruction_falls_through(instruction))
-            here[1].from_above += is_counted ? here->sides[BRANCH_FELL] : finished;
+            arrivals[pc + 1] += counts.sides[BRANCH_FELL];
+        function->counts[pc].executions += counts.executions;
+        for (int side = BRANCH_FELL; side <= BRANCH_JUMPED; side++)
+            function->counts[pc].sides[side] += counts.sides[side];
     }
-}
-
-/* The first pass misses what comes round a loop, but only as far as the loop's first branch. So it
- * gets the back edges right, and the second pass everything. */
-static void derive_executions(const Function *function) {
-    flow_once(function);
-    flow_once(function);
+    free(arrivals);
 }
 
 /* The line that an instruction stands for, or 0. Those that only tidy up have the line of whatever
@@ -176,8 +183,7 @@ static void write_lines(const Function *first, const Function *end, FILE *out) {
         LineCount count = lines.items[i];
         if (i > 0 && count.line == lines.items[i - 1].line)
             continue;
-        fprintf(out, "DA:%" PRIu32 ",%" PRId64 "\n", count.line,
-                count.executions > 0 ? count.executions : 0);
+        fprintf(out, "DA:%" PRIu32 ",%" PRId64 "\n", count.line, count.executions);
         found++;
         hit += count.executions > 0;
     }
@@ -216,7 +222,8 @@ static uint32_t merge_copies(Function *functions, uint32_t count) {
             copy.counts = memory_zeroed(copy.prototype->length, sizeof(Counts));
             functions[kept++] = copy;
         }
-        add_audits(&functions[kept - 1], copy.prototype);
+        for (const Audit *audit = AUDIT_FOLLOW(copy.prototype->audits); audit; audit = audit->next)
+            add_audit(&functions[kept - 1], audit);
     }
     return kept;
 }
@@ -231,8 +238,8 @@ void coverage_write(Prototype *const *functions, uint32_t count, FILE *out) {
     qsort(all, in_files, sizeof *all, compare_functions);
     Function *last = all + merge_copies(all, in_files);
     for (Function *first = all, *end = all; first < last; first = end) {
-        for (; end < last && strcmp(end->path, first->path) == 0; end++)
-            derive_executions(end);
+        while (end < last && strcmp(end->path, first->path) == 0)
+            end++;
         fprintf(out, "TN:\nSF:%s\n", first->path);
         write_functions(first, end, out);
         write_branches(first, end, out);

@@ -22,8 +22,18 @@ static void count(Builder *builder, size_t offset) {
     builder->path.checkpoint = NULL;
 }
 
+/* Coverage can do without the likelier side of a branch, or without the exit of a back edge. */
+static bool is_derived(Builder *builder, bool jumped) {
+    const Frame *frame = builder->frame;
+    bool is_forward = frame->prototype->code[frame->pc].b > frame->pc;
+    return !builder->vm->audits_outcomes &&
+           jumped == (is_forward && jump_probability(frame, frame->pc) > 0.5) &&
+           ask(builder, ASK_DERIVED_SIDE, link_node(builder, frame->link),
+               2 * (uint64_t)frame->pc + jumped);
+}
+
 void audit_side(Builder *builder, bool jumped) {
-    if (builder->vm->audits_branches)
+    if (builder->vm->audits_branches && !is_derived(builder, jumped))
         count(builder,
               site_offset(builder) + offsetof(AuditSite, sides) + jumped * sizeof(uint64_t));
 }

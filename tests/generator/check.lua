@@ -5,8 +5,8 @@ local MODES = {"none", "static", "dynamic", "random"}
 local THRESHOLDS = {2, 2, 5, 5, 20, 60}
 local EXTRAS = {"--no-inline", "--no-osr", "--ratio=2"}
 local GUARD_PERIODS = {1, 3, 17, 101}
-local EXACT_OUTPUTS = "--log=log.csv --coverage=lines.info"
--- One run in this many has each of --gc-stress, --log, --fail-guard and one of EXTRAS.
+local EXACT_OUTPUTS = {"--log=log.csv", "--coverage=lines.info"}
+-- One run in this many has each of --gc-stress, --fail-guard, one of EXTRAS and one of EXACT_OUTPUTS.
 local RARITY = 6
 -- Processor time finds a hang however busy the machine is; the clock only finds a deadlock.
 local PROCESSOR_SECONDS, CLOCK_SECONDS = 20, 300
@@ -60,7 +60,8 @@ function check.configurations(seed, mode_count, uses_queue)
             sometimes("--fail-guard=" .. GUARD_PERIODS[math.random(#GUARD_PERIODS)])) .. CACHE
     end
     for position, options in ipairs(list) do
-        list[position] = options .. sometimes("--gc-stress") .. sometimes(EXACT_OUTPUTS)
+        list[position] = options .. sometimes("--gc-stress") ..
+            sometimes(EXACT_OUTPUTS[math.random(#EXACT_OUTPUTS)])
     end
     return list
 end
@@ -122,7 +123,7 @@ end
 -- Writes a program into `folder`, and runs it under lua5.4. Returns the subject for check.run, or
 -- nil and the reason that the program is of no use.
 function check.prepare(tvm, folder, name, source)
-    local subject = {tvm = check.quote(tvm), folder = folder, name = name}
+    local subject = {tvm = check.quote(tvm), folder = folder, name = name, counts = {}}
     check.write(folder .. "/" .. name, source)
     local reference = execute(subject, "lua5.4")
     if reference.ending then
@@ -140,19 +141,21 @@ local function run_once(subject, options)
         totals[key] = tonumber(count)
     end
     local logs = options:find("--log", 1, true)
-    local counts = logs and take_counts(subject)
+    local exact = options:match("%-%-log%S+") or options:match("%-%-coverage%S+")
+    local counts = exact and take_counts(subject)
     if run.ending or run.errors ~= "" and not logs then
         return {kind = run.ending or "wrote to stderr", expected = "a quiet exit", actual = run.errors}, totals
     elseif run.output ~= subject.expected then
         return difference("output", subject.expected, run.output), totals
-    elseif not logs then
+    elseif not exact then
         return nil, totals
     end
-    if not subject.counts then
-        execute(subject, ("%s %s %s"):format(subject.tvm, check.INTERPRETER, EXACT_OUTPUTS))
-        subject.counts = take_counts(subject)
+    if not subject.counts[exact] then
+        execute(subject, ("%s %s %s"):format(subject.tvm, check.INTERPRETER, exact))
+        subject.counts[exact] = take_counts(subject)
     end
-    return counts ~= subject.counts and difference("log", subject.counts, counts) or nil, totals
+    local expected = subject.counts[exact]
+    return counts ~= expected and difference(logs and "log" or "coverage", expected, counts) or nil, totals
 end
 
 -- Returns the fault or nil, and tvm's totals. A fault has a `kind`, and `expected` and `actual`.

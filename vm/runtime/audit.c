@@ -78,16 +78,6 @@ void audit_callee(AuditSite *site, Value function) {
     count_outcome(site, audit_outcome(OP_CALL, sight_callee(function, 0, false).key));
 }
 
-bool audit_counts_jump(const Prototype *prototype, uint32_t pc) {
-    Instruction jump = prototype->code[pc];
-    if (jump.opcode != OP_JUMP || jump.b > pc)
-        return false;
-    uint32_t first_turn = jump.b;
-    while (!instruction_jumps(prototype->code[first_turn]))
-        first_turn++;
-    return prototype->code[first_turn].opcode == OP_JUMP;
-}
-
 void audit_abandon(const Execution *execution, const Value *survivor) {
     Activation activation;
     for (bool found = activation_first(execution, &activation);

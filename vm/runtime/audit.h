@@ -21,6 +21,7 @@ typedef struct AuditCase {
 typedef struct AuditSite {
     uint64_t sides[2]; /* of a branch; a site with outcomes has its executions in the first */
     AuditCase *cases;
+    bool is_derived[2]; /* compiled code does not count that side; never both */
     uint64_t abandoned; /* frames that began the instruction and will never finish it */
 } AuditSite;
 
@@ -59,9 +60,16 @@ void audit_observation(Vm *vm, AuditSite *site, Opcode opcode, Observation key);
 void audit_operands(AuditSite *site, Value left, Value right);
 void audit_callee(AuditSite *site, Value function);
 
-/* Coverage derives each instruction's count from those of calls, branches and abandoned frames.
- * Only a loop that may go round without a branch needs more: its JUMP counts as a branch taken. */
-bool audit_counts_jump(const Prototype *prototype, uint32_t pc);
+/* Coverage derives each instruction's count from those of calls, back edges, abandoned frames and
+ * one side of each branch. A JUMP that is a back edge counts as a branch taken. */
+static inline bool audit_counts_jump(const Prototype *prototype, uint32_t pc) {
+    return prototype->code[pc].opcode == OP_JUMP && prototype->code[pc].b <= pc;
+}
+
+/* Whether compiled code may leave that side uncounted. The first to ask decides. */
+static inline bool audit_derive_side(AuditSite *site, bool jumped) {
+    return site->is_derived[jumped] = !site->is_derived[!jumped];
+}
 
 /* Counts the frames above `survivor` as abandoned; all of them if it is NULL. */
 void audit_abandon(const Execution *execution, const Value *survivor);
