@@ -43,12 +43,16 @@ local function choose_modes(count)
 end
 
 -- The options of each run of a seed's program, simplest first. It is compiled in `mode_count` modes.
+-- With none, it runs in just one of the interpreter's tiers.
 function check.configurations(seed, mode_count, uses_queue)
     math.randomseed(seed, 1)
     local function sometimes(option)
         return math.random(RARITY) == 1 and " " .. option or ""
     end
     local list = {check.INTERPRETER, "--max-tier=1 --profile=" .. MODES[math.random(3, 4)]}
+    if mode_count == 0 then
+        table.remove(list, math.random(#list))
+    end
     for _, mode in ipairs(choose_modes(mode_count)) do
         local policy = "--compile-after=" .. THRESHOLDS[math.random(#THRESHOLDS)]
         if uses_queue then
