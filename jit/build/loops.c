@@ -230,7 +230,8 @@ void open_loop(Builder *builder) {
     *loop = (NaturalLoop){.outer = builder->loop,
                           .preheader = path->block,
                           .entry_state = capture_state(builder, frame, frame->pc),
-                          .frequency = path->frequency};
+                          .frequency = path->frequency,
+                          .is_counted = open->is_counted};
     for (int slot = frame->base; slot < path->top; slot++)
         if (guess->phis[slot - frame->base].is_needed && slot != variable)
             set_slot(

@@ -67,6 +67,7 @@ static Place normalized(Place place) {
 
 static Node *load(Builder *builder, Place place, Node model) {
     place = normalized(place);
+    place.object->is_read = true;
     if (place.region == REGION_UNTRACKED) {
         model.is_pinned = true;
     } else {

@@ -68,6 +68,11 @@ static bool is_needed(const Node *node) {
     bool writes_object = node->kind == NODE_STORE || node->kind == NODE_BARRIER;
     if (writes_object && node->inputs[0]->kind == NODE_ALLOCATE)
         return node->inputs[0]->is_live;
+    /* `repeat local t = {} until finalized` makes garbage on purpose, and would never end without.
+     */
+    if (node->kind == NODE_ALLOCATE && node->kinds != KINDS(KIND_CELL) &&
+        node->representation == REP_VALUE)
+        return !node->is_read && node->block->loop && !node->block->loop->is_counted;
     return node->has_effect;
 }
 

@@ -143,6 +143,7 @@ struct Node {
     struct Fact *facts;
     Node *next_numbered;
     struct PhiGuess *guess;
+    bool is_read; /* of an allocation: something has been loaded from it */
 
     /* For the removal of dead code. */
     bool is_live;
@@ -156,6 +157,7 @@ typedef struct NaturalLoop {
     Block *preheader, *header;
     const State *entry_state; /* at the end of the preheader */
     double frequency;
+    bool is_counted; /* a numeric `for` */
 } NaturalLoop;
 
 typedef enum Ending {

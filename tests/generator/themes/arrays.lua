@@ -18,7 +18,8 @@ return {
         "($list[$key] or 0)", "(sparse[$key] or -1)", "({$int, $int, 3, 4})[$position]",
     },
     num = {"reals[$position]", "(reals[$int] or 0.5)"},
-    any = {"sparse[$any]", "$list[$num]"},
+    -- lua5.4 miscompiles an upvalue that is indexed by a bare comparison.
+    any = {"sparse[$any or false]", "$list[$num]"},
     test = {"(sparse[$key] == nil)", "($list == $list)"},
     statement = {
         "$list[$position] = $kept_int or 0", "reals[$position] = $kept_num or 0",

@@ -27,3 +27,10 @@ collectgarbage()
 check.values({9, 9, 3.0, 6 << 55, true}, x, point.x, point.half, point.huge, point.flag)
 check.values({point, point, point, Point}, same, point.self, list[1], getmetatable(point))
 check.values({4, 6, nil, "last", n = 4}, #list, table.unpack(list, 2, 4))
+
+-- Garbage that a loop makes in order to bring on a collection is really made.
+local is_finalized = false
+setmetatable({}, {__gc = function() is_finalized = true end})
+repeat
+    local _ = {}
+until is_finalized
