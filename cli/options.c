@@ -55,7 +55,8 @@ static const char help[] =
     "                           dynamic  exact counters\n"
     "                           static   predictions from the code alone\n"
     "                           none     nothing\n"
-    "  --ratio=N              in random mode, record one event in N (default 64)\n"
+    "  --ratio=N|auto         in random mode, record one event in N (default 64),\n"
+    "                         or let the profile's entropy choose\n"
     "  --seed=N               the sampler's seed (default 1)\n"
     "  --predictor=NAME       in static mode: model (default) or heuristics\n"
     "  --model=FILE           in static mode, a model made by tvm train\n"
@@ -291,7 +292,11 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     JitOptions *jit = &options->jit;
     switch (option) {
     case OPTION_PROFILE: options->mode = read_mode(given); break;
-    case OPTION_RATIO: options->ratio = (uint32_t)read_number(given, 1, RATIO_LIMIT); break;
+    case OPTION_RATIO:
+        options->tunes_ratio = strcmp(given->value, "auto") == 0;
+        if (!options->tunes_ratio)
+            options->ratio = (uint32_t)read_number(given, 1, RATIO_LIMIT);
+        break;
     case OPTION_SEED: options->seed = read_number(given, 0, UINT64_MAX); break;
     case OPTION_SAVE_PROFILE: options->save_profile_path = read_profile_path(given); break;
     case OPTION_USE_PROFILE: options->use_profile_path = read_profile_path(given); break;

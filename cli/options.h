@@ -33,6 +33,7 @@ typedef struct Options {
 
     Mode mode;
     uint32_t ratio;
+    bool tunes_ratio;
     uint64_t seed;
     bool by_heuristics;
     const char *model_path;

@@ -17,6 +17,7 @@
 #include "profiler/coverage.h"
 #include "profiler/recorder.h"
 #include "profiler/summary.h"
+#include "profiler/tuner.h"
 #include "vm/gc/collector.h"
 #include "vm/library/library.h"
 #include "vm/runtime/coroutine.h"
@@ -112,7 +113,9 @@ static void print_coverage(FILE *out, const void *recorder) {
 static bool write_log(const Run *run) {
     const Options *options = &run->options;
     char settings[64] = "";
-    if (options->mode == MODE_RANDOM)
+    if (options->mode == MODE_RANDOM && options->tunes_ratio)
+        snprintf(settings, sizeof settings, "ratio=auto seed=%" PRIu64 " ", options->seed);
+    else if (options->mode == MODE_RANDOM)
         snprintf(settings, sizeof settings, "ratio=%" PRIu32 " seed=%" PRIu64 " ", options->ratio,
                  options->seed);
     if (options->mode == MODE_STATIC) {
@@ -247,7 +250,7 @@ static Vm *open_state(Run *run, uint32_t number) {
     vm->audits_branches = vm->audits_outcomes || vm->audits_flow;
     library_open(vm, options->ignores_environment);
     jit_attach(vm, &options->jit);
-    vm_set_sampling(vm, options->ratio, options->seed + number);
+    run_profiles_enter_state(&run->profiles, vm, number);
     vm->callbacks.chunk_loaded = on_chunk_loaded;
     vm->callbacks.exiting = on_exiting;
     vm->callbacks.open_thread = open_thread;
@@ -310,6 +313,7 @@ static int execute(Run *run, RunBody *body, void *context) {
     jit_finish(vm);
     write_outputs(vm);
     if (FREES_STATE) {
+        tuner_detach(vm);
         jit_detach(vm);
         vm_free(vm);
         jit_store_release(run->options.jit.store);

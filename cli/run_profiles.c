@@ -5,12 +5,25 @@
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/profile_io.h"
+#include "profiler/tuner.h"
 
 bool run_profiles_open(RunProfiles *profiles, const Options *options) {
     profiles->options = options;
     return (!options->save_profile_path || output_check(options->save_profile_path)) &&
            (!options->use_profile_path ||
             profile_io_read(&profiles->used, options->use_profile_path));
+}
+
+static bool is_tuned(const Options *options) {
+    return options->tunes_ratio && options->mode == MODE_RANDOM;
+}
+
+void run_profiles_enter_state(const RunProfiles *profiles, Vm *vm, uint32_t number) {
+    const Options *options = profiles->options;
+    /* Threads must not repeat the samples of a run with the next seed. */
+    vm_set_sampling(vm, options->ratio, options->seed + ((uint64_t)number << 32));
+    if (is_tuned(options))
+        tuner_attach(vm, &profiles->used, options->jit.max_tier > 1);
 }
 
 static void add_function(RunProfiles *profiles, Prototype *prototype) {
@@ -32,7 +45,8 @@ void run_profiles_add_chunk(RunProfiles *profiles, Prototype *main) {
         staleness_see(&profiles->staleness, main);
 }
 
-void run_profiles_leave_state(RunProfiles *profiles, const Vm *vm, const Recorder *recorder) {
+void run_profiles_leave_state(RunProfiles *profiles, Vm *vm, const Recorder *recorder) {
+    tuner_detach(vm);
     if (!profiles->options->save_profile_path)
         return;
     uint32_t count = 0;
@@ -45,7 +59,7 @@ static bool save(RunProfiles *profiles, const Vm *vm, const Recorder *recorder, 
     ProfileFile *file = &profiles->saved;
     file->runs = 1;
     file->samples = samples;
-    file->ratio = options->mode == MODE_DYNAMIC ? 1 : options->ratio;
+    file->ratio = options->mode == MODE_DYNAMIC ? 1 : (uint32_t)vm->decimation.ratio;
     file->whole_run = options->jit.max_tier == 1;
     uint32_t count = 0;
     Prototype *const *functions = recorder_functions(recorder, &count);
@@ -68,6 +82,10 @@ bool run_profiles_close(RunProfiles *profiles, const Vm *vm, const Recorder *rec
         json_object_set_new(
             totals, "stale_functions",
             json_integer(staleness_count(&profiles->staleness, &profiles->used, FRESHNESS_STALE)));
+    }
+    if (is_tuned(options) && totals) {
+        json_object_set_new(totals, "ratio", json_integer((json_int_t)vm->decimation.ratio));
+        json_object_set_new(totals, "shifts", json_integer(tuner_shifts(vm)));
     }
     return !options->save_profile_path || save(profiles, vm, recorder, samples);
 }

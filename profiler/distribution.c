@@ -1,6 +1,8 @@
 /* Edge distributions are sorted lists, so that two of them are compared in one pass. */
 #include "profiler/distribution.h"
 
+#include "vm/object/function.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -59,6 +61,52 @@ Distribution distribution_of_file(const ProfileFile *file) {
         add_function(&distribution, file->functions.items[i]);
     sort_and_sum(&distribution);
     return distribution;
+}
+
+static void add_counters(Distribution *distribution, const Prototype *prototype) {
+    const Feedback *feedback = COUNTERS_IF_ANY(prototype->feedback);
+    for (uint32_t pc = 0; feedback && pc < prototype->length; pc++) {
+        if (opcode_info[prototype->code[pc].opcode].site != SITE_BRANCH)
+            continue;
+        uint64_t sides[2];
+        for (int held = 0; held < 2; held++)
+            sides[held] = counter_read(&feedback[prototype->site_of[pc]]
+                                            .ways[branch_way(prototype->code[pc], held)]
+                                            .count);
+        add_branch(distribution, prototype->identity, pc, sides);
+    }
+}
+
+Distribution distribution_of_counters(Vm *vm) {
+    Distribution distribution = {0};
+    uint32_t count = 0;
+    Routine *const *routines = routines_all(vm, &count);
+    for (uint32_t i = 0; i < count; i++)
+        add_counters(&distribution, routines[i]->prototype);
+    sort_and_sum(&distribution);
+    return distribution;
+}
+
+Distribution distribution_combine(const Distribution *a, const Distribution *b, double factor) {
+    Distribution result = {0};
+    for (uint32_t i = 0, j = 0; i < a->edges.count || j < b->edges.count;) {
+        int order = i == a->edges.count   ? 1
+                    : j == b->edges.count ? -1
+                                          : compare_edges(&a->edges.items[i], &b->edges.items[j]);
+        Edge edge = order <= 0 ? a->edges.items[i] : b->edges.items[j];
+        edge.count = order <= 0 ? a->edges.items[i++].count : 0;
+        edge.count += order >= 0 ? factor * b->edges.items[j++].count : 0;
+        add_edge(&result, edge);
+    }
+    return result;
+}
+
+double distribution_count(const Distribution *distribution, const Edge *edge) {
+    const Edge *found = distribution->edges.items
+                            ? bsearch(edge, distribution->edges.items, distribution->edges.count,
+                                      sizeof *edge, compare_edges)
+                            : NULL;
+    return found ? found->count : 0;
 }
 
 void distribution_free(Distribution *distribution) {

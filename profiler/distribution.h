@@ -20,7 +20,16 @@ typedef struct Distribution {
 Distribution distribution_of_file(const ProfileFile *file);
 Distribution distribution_of_function(const StoredFunction *function);
 
+/* From the counters of a state's functions, as they stand. */
+Distribution distribution_of_counters(Vm *vm);
+
+/* `a` plus `factor` times `b`, without the edges that this leaves at zero or below. */
+Distribution distribution_combine(const Distribution *a, const Distribution *b, double factor);
+
 void distribution_free(Distribution *distribution);
+
+/* Zero for an edge that it lacks. */
+double distribution_count(const Distribution *distribution, const Edge *edge);
 
 /* -sum p log2 p, in bits. */
 double distribution_entropy(const Distribution *distribution);

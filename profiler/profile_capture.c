@@ -75,9 +75,8 @@ static StoredSite capture_site(Capture *capture, const Prototype *prototype, uin
                        .position = prototype->positions[pc],
                        .kind = opcode_info[instruction.opcode].site};
     if (site.kind == SITE_BRANCH) {
-        bool holds_on_jump = instruction.flags & FLAG_HOLDS_ON_JUMP;
-        site.sides[holds_on_jump] = feedback->ways[BRANCH_JUMPED].count;
-        site.sides[!holds_on_jump] = feedback->ways[BRANCH_FELL].count;
+        for (int held = 0; held < 2; held++)
+            site.sides[held] = feedback->ways[branch_way(instruction, held)].count;
         return site;
     }
     for (int way = 0; way < FEEDBACK_WAYS; way++) {

@@ -160,9 +160,8 @@ const StoredFunction **profile_file_rank(const ProfileFile *file) {
 
 static void fill_feedback(Feedback *feedback, const StoredSite *site, Instruction instruction) {
     if (site->kind == SITE_BRANCH) {
-        bool holds_on_jump = instruction.flags & FLAG_HOLDS_ON_JUMP;
-        feedback->ways[BRANCH_JUMPED].count = site->sides[holds_on_jump];
-        feedback->ways[BRANCH_FELL].count = site->sides[!holds_on_jump];
+        for (int held = 0; held < 2; held++)
+            feedback->ways[branch_way(instruction, held)].count = site->sides[held];
         return;
     }
     StoredSite rest = {.others = site->others};

@@ -48,6 +48,8 @@ typedef struct VmCallbacks {
     /* A countdown ran out: the routine's own at a call (`header` is WHOLE_FUNCTION), or that of the
      * loop whose first instruction is `header`. Returns the next countdown. */
     int32_t (*hot)(Vm *vm, Routine *routine, uint32_t header);
+    /* Tier 1 has taken so many samples: see Decimation.next_review. */
+    void (*review)(Vm *vm);
     /* Something that compiled code may have assumed has changed. */
     void (*assumption_broken)(Vm *vm);
     /* Marking is over: whatever is unmarked is about to be freed. */
@@ -102,11 +104,13 @@ struct Vm {
     bool audits_flow;     /* and those that coverage needs */
     bool shares_counters; /* with other threads: see counter.h */
     bool inspects_locals; /* some code can reach debug.getlocal or debug.setlocal */
-    struct Sampler {
+    struct Decimation {
         uint64_t ratio;
         uint64_t exact_events; /* of each counter, before it is decimated */
         uint64_t generator;
-    } sampler;
+        uint64_t next_review; /* the value of `samples` at which callbacks.review is due */
+        void *reviewer;       /* that callback's own state */
+    } decimation;
     uint64_t samples;          /* updates of decimated counters */
     int64_t guards_to_failure; /* compiled code counts it down, unless it starts at zero */
     const struct AuditSite *audited_already;
@@ -161,6 +165,7 @@ void vm_poll(Vm *vm);
 
 /* Makes tier 1 record one event in `ratio`, at gaps drawn from `seed`. */
 void vm_set_sampling(Vm *vm, uint32_t ratio, uint64_t seed);
+void vm_change_ratio(Vm *vm, uint32_t ratio);
 
 /* Prints "Lua warning: ..." if warnings are on. */
 void vm_warn(Vm *vm, const char *message);

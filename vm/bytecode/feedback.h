@@ -26,6 +26,11 @@ typedef struct Feedback {
     Observation overflow;    /* those keys, or-ed together */
 } Feedback;
 
+/* The way of a branch that counts the times that its condition `held`, or did not. */
+ALWAYS_INLINE int branch_way(Instruction branch, bool held) {
+    return held == ((branch.flags & FLAG_HOLDS_ON_JUMP) != 0) ? BRANCH_JUMPED : BRANCH_FELL;
+}
+
 /* Counts stop here, so that a site's sum cannot overflow either. */
 #define COUNT_LIMIT ((uint64_t)1 << 60)
 

@@ -3,8 +3,8 @@
  * A return reads its frame's link. If that names a step and lacks LINK_LEAVES, the interpreter goes
  * on after that step. Otherwise the chain of handlers ends, and the result goes to the C code that
  * began it. */
+#include "vm/interpreter/decimation.h"
 #include "vm/interpreter/record.h"
-#include "vm/interpreter/sampler.h"
 #include "vm/runtime/hook.h"
 
 ALWAYS_INLINE bool returns_to_step(Link link) {
@@ -75,8 +75,8 @@ OUT_OF_LINE Value enter_in_general(Vm *vm, Value *base, int64_t count, Routine *
         frame_stand_at_entry(vm, base, count);
         if (!routine->steps)
             routine_quicken(vm, routine);
-        is_sample = sampler_try_renew(vm, &routine->countdown, &routine->details->pace) ||
-                    sampler_renew(vm, routine, NULL);
+        is_sample = decimation_try_renew(vm, &routine->countdown, &routine->details->pace) ||
+                    decimation_renew(vm, routine, NULL);
     }
     if (routine->links) {
         routine->countdown = 0;

@@ -11,7 +11,7 @@
 #include "vm/runtime/compiled.h"
 #include "vm/runtime/constructor.h"
 
-/* A countdown serves the tier policy and the sampler, and ends when the first of them is due. These
+/* A countdown serves the tier policy and decimation, and ends when the first of them is due. These
  * are the events that each still waits for after that. */
 typedef struct Pace {
     int32_t to_visit, to_sample;

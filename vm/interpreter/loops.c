@@ -1,8 +1,8 @@
 /* Handlers for loops, and for the to-be-closed variables that generic loops have. In each, `b` is
  * the first of the loop's hidden slots. */
 #include "vm/runtime/loops.h"
+#include "vm/interpreter/decimation.h"
 #include "vm/interpreter/record.h"
-#include "vm/interpreter/sampler.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/operators.h"
 
@@ -12,7 +12,7 @@ OUT_OF_LINE Value take_back_edge_in_general(Vm *vm, Value *base, Step *step) {
     if (vm->requests)
         vm_poll(vm);
     Routine *routine = frame_routine(base);
-    bool is_sample = loop->countdown <= 0 && !loop->code && sampler_renew(vm, routine, loop);
+    bool is_sample = loop->countdown <= 0 && !loop->code && decimation_renew(vm, routine, loop);
     const CompiledCode *code = loop->code;
     if (!code)
         return run(vm, base, is_sample ? step_twin(routine, step_target(step)) : step_target(step));
@@ -26,7 +26,7 @@ OUT_OF_LINE Value take_back_edge_in_general(Vm *vm, Value *base, Step *step) {
 Value take_back_edge_slowly(Vm *vm, Value *base, Step *step) {
     Loop *loop = step->loop;
     if (loop->code || vm->requests || loop->countdown > 0 ||
-        !sampler_try_renew(vm, &loop->countdown, &loop->pace))
+        !decimation_try_renew(vm, &loop->countdown, &loop->pace))
         return take_back_edge_in_general(vm, base, step);
     return run(vm, base, step_twin(frame_routine(base), step_target(step)));
 }

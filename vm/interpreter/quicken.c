@@ -6,8 +6,8 @@
  * change a caller's slots, nothing else can make a note stale.
  *
  * Deoptimization fills in every slot, so it can enter the steps before any instruction. */
+#include "vm/interpreter/decimation.h"
 #include "vm/interpreter/record.h"
-#include "vm/interpreter/sampler.h"
 #include "vm/object/string.h"
 #include "vm/runtime/audit.h"
 #include "vm/runtime/loops.h"
@@ -535,7 +535,8 @@ void routine_set_hooked(Vm *vm, Routine *routine, bool is_hooked) {
 void interpreter_stand_at(Vm *vm, Value *base, uint32_t pc) {
     const Routine *routine = frame_routine(base);
     /* The rest of the stretch has the same chance of being counted as any other. */
-    bool is_sample = routine_is_decimated(vm, routine) && sampler_draw(vm, vm->sampler.ratio) == 0;
+    bool is_sample =
+        routine_is_decimated(vm, routine) && decimation_draw(vm, vm->decimation.ratio) == 0;
     if (routine->details->step_of[pc] == STEP_ABSORBED) {
         Instruction instruction = routine->prototype->code[pc];
         Value top = base[routine->prototype->depths[pc] - 1];

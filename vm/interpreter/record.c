@@ -1,7 +1,7 @@
 /* The slow paths of counting, which see every case that is not yet familiar: see record.h. */
 #include "vm/interpreter/record.h"
 
-#include "vm/interpreter/sampler.h"
+#include "vm/interpreter/decimation.h"
 #include "vm/runtime/audit.h"
 
 /* A case without a way takes the weakest one with a chance of one in this many times its count. So
@@ -16,12 +16,12 @@ static bool is_profiled(const Routine *routine) {
 }
 
 static bool is_familiar(const Vm *vm, const uint64_t *count) {
-    return vm->counting == COUNTING_DECIMATED && counter_read(count) >= vm->sampler.exact_events;
+    return vm->counting == COUNTING_DECIMATED && counter_read(count) >= vm->decimation.exact_events;
 }
 
 /* How many events this one stands for. */
 static uint32_t weigh_event(Vm *vm, const uint64_t *count, bool is_sample) {
-    uint32_t weight = !is_familiar(vm, count) ? 1 : is_sample ? vm->sampler.ratio : 0;
+    uint32_t weight = !is_familiar(vm, count) ? 1 : is_sample ? vm->decimation.ratio : 0;
     vm->samples += weight > 0;
     return weight;
 }
@@ -39,7 +39,7 @@ static uint64_t *evict_or_overflow(Vm *vm, Feedback *feedback, Observation key, 
         if (counter_read(&feedback->ways[i].count) <= counter_read(&weakest->count))
             weakest = &feedback->ways[i];
     uint64_t odds = EVICTION_PATIENCE * counter_read(&weakest->count) / weight;
-    if (odds >= UINT32_MAX || sampler_draw(vm, (uint32_t)odds + 1) != 0)
+    if (odds >= UINT32_MAX || decimation_draw(vm, (uint32_t)odds + 1) != 0)
         return &feedback->overflow_count;
     counter_set_bits(&feedback->overflow, counter_replace(&weakest->key, key));
     add_weight(vm, &feedback->overflow_count, counter_replace(&weakest->count, 0));
@@ -187,7 +187,7 @@ void routine_start_profiling(Vm *vm, Routine *routine) {
             routine->steps[i].feedback = &feedback[site];
     }
     if (routine_is_decimated(vm, routine))
-        sampler_start(routine);
+        decimation_start(routine);
     routine_choose_handlers(vm, routine);
 }
 

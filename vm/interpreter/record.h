@@ -1,10 +1,10 @@
 /* How tier 1 writes its counters.
  *
  * Exact counting adds one for each event. Decimated counting does the same until a counter has
- * reached Sampler.exact_events. From then on its case is *familiar*: only the twins count it, by
- * the ratio (see sampler.h). A step keeps its familiar sides and the cues of its first two familiar
- * cases, and Vm.familiar has those of later ones, so that they pass without touching a counter.
- * Anything else comes here, which is why nothing that happens even once is missed.
+ * reached Decimation.exact_events. From then on its case is *familiar*: only the twins count it, by
+ * the ratio (see decimation.h). A step keeps its familiar sides and the cues of its first two
+ * familiar cases, and Vm.familiar has those of later ones, so that they pass without touching a
+ * counter. Anything else comes here, which is why nothing that happens even once is missed.
  *
  * A step whose handler's fast path takes only familiar cases is *settled*, and tests nothing there.
  */
@@ -43,9 +43,9 @@ ALWAYS_INLINE bool try_count(Vm *vm, uint64_t *count, Recording recording) {
         return true;
     }
     uint64_t before = counter_read(count);
-    if (UNLIKELY(before < vm->sampler.exact_events || before >= COUNT_LIMIT / 2))
+    if (UNLIKELY(before < vm->decimation.exact_events || before >= COUNT_LIMIT / 2))
         return false;
-    counter_add(count, vm->sampler.ratio, vm->shares_counters);
+    counter_add(count, vm->decimation.ratio, vm->shares_counters);
     vm->samples++;
     return true;
 }

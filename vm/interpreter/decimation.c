@@ -1,5 +1,5 @@
-/* The gaps between samples: see sampler.h. */
-#include "vm/interpreter/sampler.h"
+/* The gaps between samples: see decimation.h. */
+#include "vm/interpreter/decimation.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -23,11 +23,23 @@ static void restart_routine(Routine *routine) {
 }
 
 void vm_set_sampling(Vm *vm, uint32_t ratio, uint64_t seed) {
-    vm->sampler = (struct Sampler){
-        .ratio = ratio, .exact_events = EXACT_EVENTS, .generator = XXH3_64bits(&seed, sizeof seed)};
+    vm->decimation = (struct Decimation){.ratio = ratio,
+                                         .exact_events = EXACT_EVENTS,
+                                         .next_review = UINT64_MAX,
+                                         .generator = XXH3_64bits(&seed, sizeof seed)};
 }
 
-void sampler_start(Routine *routine) {
+/* A gap that was drawn at the old ratio would give its sample the wrong weight. */
+void vm_change_ratio(Vm *vm, uint32_t ratio) {
+    vm->decimation.ratio = ratio;
+    uint32_t count = 0;
+    Routine *const *routines = routines_all(vm, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if (routine_is_decimated(vm, routines[i]))
+            restart_routine(routines[i]);
+}
+
+void decimation_start(Routine *routine) {
     uint32_t count = routine->details->step_count;
     for (Step *step = routine->steps; step < routine->steps + count; step++) {
         Step *twin = step_twin(routine, step);
@@ -47,7 +59,7 @@ static void visit_policy(Vm *vm, Routine *routine, const Loop *loop, Pace *pace)
     pace->to_visit = is_native ? 1 : events;
 }
 
-bool sampler_renew(Vm *vm, Routine *routine, Loop *loop) {
+bool decimation_renew(Vm *vm, Routine *routine, Loop *loop) {
     Pace *pace = loop ? &loop->pace : &routine->details->pace;
     if (pace->to_visit <= 0)
         visit_policy(vm, routine, loop, pace);
@@ -65,6 +77,8 @@ bool sampler_renew(Vm *vm, Routine *routine, Loop *loop) {
     }
     pace->to_visit -= events;
     *(loop ? &loop->countdown : &routine->countdown) = events;
+    if (vm->samples >= vm->decimation.next_review)
+        vm->callbacks.review(vm);
     return is_sample;
 }
 

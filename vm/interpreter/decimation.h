@@ -9,8 +9,8 @@
  * is thus equally likely to be taken whatever the period of the program, and the number of samples
  * does not vary. The gaps ride on the countdown that the tier policy needs anyway, so a stretch
  * that is not taken costs nothing. */
-#ifndef TVM_VM_INTERPRETER_SAMPLER_H
-#define TVM_VM_INTERPRETER_SAMPLER_H
+#ifndef TVM_VM_INTERPRETER_DECIMATION_H
+#define TVM_VM_INTERPRETER_DECIMATION_H
 
 #include "vm/interpreter/steps.h"
 
@@ -27,31 +27,33 @@ static inline Step *step_twin(const Routine *routine, Step *step) {
 }
 
 /* Uniform from 0 to `bound` - 1, which is below 2^32. */
-static inline uint32_t sampler_draw(Vm *vm, uint64_t bound) {
-    uint64_t bits = vm->sampler.generator;
-    vm->sampler.generator = bits * 6364136223846793005U + 1442695040888963407U;
+static inline uint32_t decimation_draw(Vm *vm, uint64_t bound) {
+    uint64_t bits = vm->decimation.generator;
+    vm->decimation.generator = bits * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((bits >> 32) * bound >> 32);
 }
 
 /* Makes the twins of a routine that enters tier 1, and starts its gaps. */
-INTERNAL void sampler_start(Routine *routine);
+INTERNAL void decimation_start(Routine *routine);
 
 /* Renews a countdown that has run out, that of `loop` or, without one, the routine's own. Visits
  * the tier policy if that is due. Returns whether the stretch that begins now is a sample. */
-INTERNAL bool sampler_renew(Vm *vm, Routine *routine, Loop *loop);
+INTERNAL bool decimation_renew(Vm *vm, Routine *routine, Loop *loop);
 
 /* The events from one sample to the next, which lies anywhere in the next block. */
 ALWAYS_INLINE int32_t draw_gap(Vm *vm, Pace *pace) {
-    int32_t position = 1 + (int32_t)sampler_draw(vm, vm->sampler.ratio);
+    int32_t position = 1 + (int32_t)decimation_draw(vm, vm->decimation.ratio);
     int32_t gap = pace->block_rest + position;
-    pace->block_rest = (int32_t)vm->sampler.ratio - position;
+    pace->block_rest = (int32_t)vm->decimation.ratio - position;
     return gap;
 }
 
 /* The same where a sample is due, and the next one comes before the policy's visit. Otherwise it
  * does nothing and returns false. */
-ALWAYS_INLINE bool sampler_try_renew(Vm *vm, int32_t *countdown, Pace *pace) {
-    if (!pace->has_gap || pace->to_sample > 0 || pace->to_visit < 2 * (int32_t)vm->sampler.ratio)
+ALWAYS_INLINE bool decimation_try_renew(Vm *vm, int32_t *countdown, Pace *pace) {
+    if (!pace->has_gap || pace->to_sample > 0 ||
+        pace->to_visit < 2 * (int32_t)vm->decimation.ratio ||
+        vm->samples >= vm->decimation.next_review)
         return false;
     *countdown = draw_gap(vm, pace);
     pace->to_visit -= *countdown;
