@@ -1,7 +1,8 @@
 /* The command line of `tvm bench`. */
 #include "cli/bench.h"
 
-#include "cli/bench_plan.h"
+#include "cli/bench_sweep.h"
+#include "cli/output.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -30,6 +31,10 @@ static const char USAGE[] =
     "  --peer=COMMAND     add a row, before those, for another Lua engine, such as luajit\n"
     "  --variant=OPTIONS  add a row, after those, for tvm with these options\n"
     "  --suite=FILE       several programs, one a line: NAME DIRECTORY SCRIPT [ARGS]\n"
+    "  --ratios=LIST      instead of those rows, tier 1's cost, overlap and deoptimizations\n"
+    "                     at each sampling ratio, such as 1,2,8,64,1024,auto\n"
+    "  --threads=LIST     the same with so many threads running the script, such as 1,2\n"
+    "  --plot=FILE.svg    where their plot goes (default ratios.svg)\n"
     "  --status-only      do not compare outputs, for programs that print times\n"
     "  --no-log           skip the extra, logged run that gives the miss rate\n"
     "  --json             print the figures as JSON\n"
@@ -37,6 +42,7 @@ static const char USAGE[] =
 
 typedef struct Request {
     const char *suite, *only;
+    const char *ratios, *threads, *plot;
     BenchWords variants;
     bool json;
 } Request;
@@ -52,13 +58,34 @@ static bool parse_runs(const char *text, uint32_t *runs) {
 
 /* Returns PROCEED, leaving optind at the script, or else the exit status. */
 static int parse_options(int argc, char **argv, BenchPlan *plan, Request *request) {
-    enum { RUNS = 256, ONLY, PEER, VARIANT, SUITE, STATUS_ONLY, NO_LOG, JSON, HELP };
+    enum {
+        RUNS = 256,
+        ONLY,
+        PEER,
+        VARIANT,
+        SUITE,
+        RATIOS,
+        THREADS,
+        PLOT,
+        STATUS_ONLY,
+        NO_LOG,
+        JSON,
+        HELP
+    };
     static const struct option options[] = {
-        {"runs", required_argument, NULL, RUNS},   {"only", required_argument, NULL, ONLY},
-        {"peer", required_argument, NULL, PEER},   {"variant", required_argument, NULL, VARIANT},
-        {"suite", required_argument, NULL, SUITE}, {"status-only", no_argument, NULL, STATUS_ONLY},
-        {"no-log", no_argument, NULL, NO_LOG},     {"json", no_argument, NULL, JSON},
-        {"help", no_argument, NULL, HELP},         {0},
+        {"runs", required_argument, NULL, RUNS},
+        {"only", required_argument, NULL, ONLY},
+        {"peer", required_argument, NULL, PEER},
+        {"variant", required_argument, NULL, VARIANT},
+        {"suite", required_argument, NULL, SUITE},
+        {"status-only", no_argument, NULL, STATUS_ONLY},
+        {"no-log", no_argument, NULL, NO_LOG},
+        {"json", no_argument, NULL, JSON},
+        {"ratios", required_argument, NULL, RATIOS},
+        {"threads", required_argument, NULL, THREADS},
+        {"plot", required_argument, NULL, PLOT},
+        {"help", no_argument, NULL, HELP},
+        {0},
     };
     for (bool ok = true; ok;) {
         int option = getopt_long(argc, argv, "+:", options, NULL);
@@ -69,6 +96,9 @@ static int parse_options(int argc, char **argv, BenchPlan *plan, Request *reques
         case PEER: ok = bench_add_peer(plan, optarg); break;
         case VARIANT: VECTOR_PUSH(request->variants, optarg); break;
         case SUITE: request->suite = optarg; break;
+        case RATIOS: request->ratios = optarg; break;
+        case THREADS: request->threads = optarg; break;
+        case PLOT: request->plot = optarg; break;
         case STATUS_ONLY: plan->status_only = true; break;
         case NO_LOG: plan->no_log = true; break;
         case JSON: request->json = true; break;
@@ -79,7 +109,21 @@ static int parse_options(int argc, char **argv, BenchPlan *plan, Request *reques
     return EXIT_USAGE;
 }
 
+static bool add_sweep_rows(BenchPlan *plan, const Request *request) {
+    if (request->only || request->variants.count || plan->rows.count)
+        return BENCH_FAIL("--ratios and --threads exclude --only, --variant and --peer");
+    const char *suffix = request->plot ? strrchr(request->plot, '.') : ".svg";
+    if (!suffix || strcasecmp(suffix, ".svg") != 0)
+        return BENCH_FAIL("--plot takes a file name that ends in .svg, not '%s'", request->plot);
+    return bench_add_sweep(plan, request->ratios ? request->ratios : "64",
+                           request->threads ? request->threads : "1");
+}
+
 static bool add_tvm_rows(BenchPlan *plan, const Request *request) {
+    if (request->ratios || request->threads)
+        return add_sweep_rows(plan, request);
+    if (request->plot)
+        return BENCH_FAIL("--plot needs --ratios or --threads");
     if (!bench_add_standard_rows(plan, request->only))
         return false;
     for (uint32_t i = 0; i < request->variants.count; i++)
@@ -112,10 +156,16 @@ static int run(BenchPlan *plan, const Request *request, char **command) {
         return EXIT_USAGE;
     bool ok = request->suite ? bench_add_suite(plan, request->suite)
                              : bench_add_program(plan, command[0], NULL, command);
-    if (!ok || !bench_measure(plan))
+    const char *plot = request->plot ? request->plot : "ratios.svg";
+    if (!ok || (plan->series_length && !output_check(plot)) || !bench_measure(plan))
         return EXIT_FAILURE;
 
-    if (request->json)
+    if (plan->series_length) {
+        (request->json ? bench_print_sweep_json : bench_print_sweep)(plan);
+        ok = output_write(plot, bench_plot_sweep, plan);
+        if (ok)
+            message_error("wrote %s", plot);
+    } else if (request->json)
         bench_print_json(plan);
     else if (request->suite)
         bench_print_suite(plan);

@@ -3,8 +3,10 @@
  * Each round runs every row once, starting one row later than the round before, so that a machine
  * whose speed drifts treats all rows alike. The first output of a program is the one that all
  * others must match. Outputs stay in files: a child's peak memory starts from its parent's. */
-#include "cli/bench_plan.h"
 #include "cli/bench_process.h"
+#include "cli/bench_sweep.h"
+#include "cli/profile_io.h"
+#include "profiler/distribution.h"
 #include "profiler/score.h"
 
 #include <errno.h>
@@ -20,7 +22,7 @@
 
 enum { PROGRESS_COLUMNS = 79, QUOTED_ERROR_BYTES = 400, WARMING_RUNS = 3 };
 
-typedef enum Scratch { OUTPUT, EXPECTED, ERRORS, STATISTICS, LOG, SCRATCH_COUNT } Scratch;
+typedef enum Scratch { OUTPUT, EXPECTED, ERRORS, STATISTICS, LOG, PROFILE, SCRATCH_COUNT } Scratch;
 
 typedef struct Session {
     const BenchPlan *plan;
@@ -32,8 +34,8 @@ typedef struct Session {
 } Session;
 
 static bool open_scratch(Session *session) {
-    static const char *const names[SCRATCH_COUNT] = {"output", "expected", "errors",
-                                                     "statistics.json", "log.csv"};
+    static const char *const names[SCRATCH_COUNT] = {"output",          "expected", "errors",
+                                                     "statistics.json", "log.csv",  "profile.json"};
     const char *parent = getenv("TMPDIR");
     if (!parent || parent[0] != '/')
         parent = P_tmpdir;
@@ -95,7 +97,8 @@ static BenchOutcome judge(Session *session, const BenchProgram *program, const B
         explain_failure(session, program, row, status);
         return BENCH_FAILED;
     }
-    if (session->plan->status_only)
+    /* Threads mix their outputs. */
+    if (session->plan->status_only || row->threads > 1)
         return BENCH_AGREES;
     if (!session->expected_from) {
         session->expected_from = row;
@@ -111,16 +114,27 @@ static BenchOutcome judge(Session *session, const BenchProgram *program, const B
     return BENCH_DIFFERS;
 }
 
+typedef struct ReportOption {
+    char text[PATH_MAX + 64];
+} ReportOption;
+
+/* Removes what an earlier run left. */
+static ReportOption ask_for(const Session *session, Scratch report) {
+    static const char *const names[SCRATCH_COUNT] = {
+        [STATISTICS] = "stats", [LOG] = "log", [PROFILE] = "save-profile"};
+    ReportOption option;
+    snprintf(option.text, sizeof option.text, "--%s=%s", names[report], session->paths[report]);
+    unlink(session->paths[report]);
+    return option;
+}
+
 /* Runs a cell's program once and sets its outcome. tvm is asked to write `report`, which is
- * STATISTICS or LOG. Returns false if the session cannot go on. */
+ * STATISTICS, LOG or PROFILE. Returns false if the session cannot go on. */
 static bool run_cell(Session *session, BenchProgram *program, uint32_t row_index, Scratch report,
                      BenchUsage *usage) {
     const BenchRow *row = &session->plan->rows.items[row_index];
-    char option[sizeof session->paths[report] + 16];
-    snprintf(option, sizeof option, "--%s=%s", report == LOG ? "log" : "stats",
-             session->paths[report]);
-    unlink(session->paths[report]);
-
+    ReportOption option = ask_for(session, report);
+    ReportOption statistics = ask_for(session, STATISTICS);
     char cache[sizeof session->directory + 64];
     snprintf(cache, sizeof cache, "--cache=%s/cache-%td", session->directory,
              program - session->plan->programs.items);
@@ -130,8 +144,12 @@ static bool run_cell(Session *session, BenchProgram *program, uint32_t row_index
         VECTOR_PUSH(words, row->engine.items[i]);
     if (row->is_warm)
         VECTOR_PUSH(words, cache);
+    if (row->counting && report == LOG) {
+        VECTOR_PUSH(words, "--max-tier=2");
+        VECTOR_PUSH(words, statistics.text);
+    }
     if (!row->is_peer) {
-        VECTOR_PUSH(words, option);
+        VECTOR_PUSH(words, option.text);
         VECTOR_PUSH(words, "--"); /* so that a script named like a subcommand is a script */
     }
     for (uint32_t i = 0; i < program->command.count; i++)
@@ -214,7 +232,7 @@ static bool time_round(Session *session, BenchProgram *program, uint32_t round) 
 }
 
 /* The log's exact counters slow a run, so this one is not timed. */
-static bool measure_miss_rate(Session *session, BenchProgram *program, uint32_t row) {
+static bool measure_log(Session *session, BenchProgram *program, uint32_t row) {
     announce(session, program, row, "logged run");
     BenchUsage usage;
     if (!run_cell(session, program, row, LOG, &usage))
@@ -229,8 +247,12 @@ static bool measure_miss_rate(Session *session, BenchProgram *program, uint32_t 
         for (uint32_t i = 0; i < log.rows.count; i++)
             if (log.rows.items[i].compiled)
                 score_add(&score, &log.rows.items[i]);
-        if (score.executions > 0)
-            program->cells[row].miss_rate = score.misses / (double)score.executions;
+        BenchCell *cell = &program->cells[row];
+        if (score.executions > 0) {
+            cell->miss_rate = score.misses / (double)score.executions;
+            cell->sweep[SWEEP_COMPILED_OVERLAP] = score.overlap / (double)score.executions;
+        }
+        cell->sweep[SWEEP_DEOPTS] = make_sample(session, &usage).figures[FIGURE_DEOPTS];
     } else {
         message_error("%s under %s left no usable log: %s", program->name,
                       session->plan->rows.items[row].name, error);
@@ -239,11 +261,49 @@ static bool measure_miss_rate(Session *session, BenchProgram *program, uint32_t 
     return true;
 }
 
+/* Leaves `file` empty if the cell has failed. */
+static bool measure_profile(Session *session, BenchProgram *program, uint32_t row,
+                            ProfileFile *file) {
+    announce(session, program, row, "saving a profile");
+    BenchUsage usage;
+    const BenchCell *cell = &program->cells[row];
+    if (cell->outcome == BENCH_AGREES && !run_cell(session, program, row, PROFILE, &usage))
+        return false;
+    return cell->outcome != BENCH_AGREES || profile_io_read(file, session->paths[PROFILE]);
+}
+
+/* The untimed runs of a sweep's series that starts at row `first`. */
+static bool measure_series(Session *session, BenchProgram *program, uint32_t first) {
+    ProfileFile exact = {0};
+    bool ok = true;
+    for (uint32_t place = SWEEP_EXACT_ROW; ok && place < session->plan->series_length; place++) {
+        ProfileFile sampled = {0};
+        ProfileFile *file = place == SWEEP_EXACT_ROW ? &exact : &sampled;
+        BenchCell *cell = &program->cells[first + place];
+        ok = measure_profile(session, program, first + place, file);
+        if (file->runs && exact.runs) {
+            Likeness likeness = likeness_of_files(&exact, file);
+            cell->sweep[SWEEP_SAMPLES] = (double)file->samples;
+            cell->sweep[SWEEP_OVERLAP] = likeness.overlap;
+            cell->sweep[SWEEP_HOT_OVERLAP] = likeness.lowest_hot_overlap;
+            free(likeness.hot.items);
+        }
+        profile_file_free(&sampled);
+        if (ok && !session->plan->no_log && cell->outcome == BENCH_AGREES)
+            ok = measure_log(session, program, first + place);
+    }
+    profile_file_free(&exact);
+    return ok;
+}
+
 static bool measure_program(Session *session, BenchProgram *program) {
     const BenchPlan *plan = session->plan;
     program->cells = memory_zeroed(plan->rows.count, sizeof *program->cells);
-    for (uint32_t row = 0; row < plan->rows.count; row++)
+    for (uint32_t row = 0; row < plan->rows.count; row++) {
         program->cells[row].miss_rate = NAN;
+        for (SweepFigure figure = 0; figure < SWEEP_FIGURE_COUNT; figure++)
+            program->cells[row].sweep[figure] = NAN;
+    }
     session->expected_from = NULL;
     for (uint32_t row = 0; row < plan->rows.count; row++)
         if (plan->rows.items[row].is_warm && !warm_up(session, program, row))
@@ -253,7 +313,11 @@ static bool measure_program(Session *session, BenchProgram *program) {
             return false;
     for (uint32_t row = 0; row < plan->rows.count && !plan->no_log; row++)
         if (plan->rows.items[row].predicts && program->cells[row].outcome == BENCH_AGREES &&
-            !measure_miss_rate(session, program, row))
+            !measure_log(session, program, row))
+            return false;
+    for (uint32_t row = 0; plan->series_length && row < plan->rows.count;
+         row += plan->series_length)
+        if (!measure_series(session, program, row))
             return false;
     return true;
 }

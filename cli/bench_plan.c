@@ -28,7 +28,7 @@ static const struct {
     {"random" WARM_SUFFIX, "--profile=random", false},
 };
 
-static char *keep(BenchPlan *plan, const char *text) {
+char *bench_keep(BenchPlan *plan, const char *text) {
     size_t size = strlen(text) + 1;
     return memcpy(arena_allocate(&plan->arena, size), text, size);
 }
@@ -44,7 +44,7 @@ static const char *add_words(BenchPlan *plan, BenchWords *words, const char *tex
     default: return "it has a shell operator outside quotes";
     }
     for (size_t i = 0; i < expansion.we_wordc; i++)
-        VECTOR_PUSH(*words, keep(plan, expansion.we_wordv[i]));
+        VECTOR_PUSH(*words, bench_keep(plan, expansion.we_wordv[i]));
     wordfree(&expansion);
     return NULL;
 }
@@ -54,7 +54,7 @@ static bool make_absolute(BenchPlan *plan, char **executable) {
     char path[PATH_MAX];
     if (!realpath(*executable, path))
         return BENCH_FAIL("cannot find %s: %s", *executable, strerror(errno));
-    *executable = keep(plan, path);
+    *executable = bench_keep(plan, path);
     return true;
 }
 
@@ -99,7 +99,7 @@ static bool add_standard_row(BenchPlan *plan, const char *name) {
 bool bench_add_standard_rows(BenchPlan *plan, const char *names) {
     bool ok = true;
     if (names) {
-        char *rest = keep(plan, names);
+        char *rest = bench_keep(plan, names);
         for (char *name; ok && (name = strtok_r(rest, ",", &rest));)
             ok = add_standard_row(plan, name);
     } else {
@@ -112,7 +112,7 @@ bool bench_add_standard_rows(BenchPlan *plan, const char *names) {
 /* `path` as seen from `directory`. */
 static char *join(BenchPlan *plan, const char *directory, const char *path) {
     if (!directory || path[0] == '/')
-        return keep(plan, path);
+        return bench_keep(plan, path);
     size_t size = strlen(directory) + strlen(path) + 2;
     char *joined = arena_allocate(&plan->arena, size);
     snprintf(joined, size, "%s/%s", directory, path);
@@ -138,7 +138,7 @@ static bool add_suite_line(BenchPlan *plan, const char *path, unsigned number, c
         ok = BENCH_FAIL("%s:%u: %s", path, number,
                         problem ? problem : "expected NAME DIRECTORY SCRIPT [ARGS]");
     } else {
-        char *home = keep(plan, path);
+        char *home = bench_keep(plan, path);
         char *slash = strrchr(home, '/');
         if (slash)
             *slash = '\0';

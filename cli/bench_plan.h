@@ -11,10 +11,12 @@ typedef VECTOR(char *) BenchWords;
 
 typedef struct BenchRow {
     const char *name;
-    BenchWords engine; /* the executable and its options */
-    bool is_peer;      /* not tvm: it gives no statistics, and need not run every program */
-    bool predicts;     /* it compiles, so it has a miss rate */
-    bool is_warm;      /* it has a code cache, which untimed runs fill */
+    BenchWords engine;    /* the executable and its options */
+    bool is_peer;         /* not tvm: it gives no statistics, and need not run every program */
+    bool predicts;        /* it compiles, so it has a miss rate */
+    bool is_warm;         /* it has a code cache, which untimed runs fill */
+    const char *counting; /* in a sweep: "off", "exact" or the ratio */
+    uint32_t threads;     /* in a sweep: how many run the program at once */
 } BenchRow;
 
 typedef enum BenchFigure {
@@ -33,13 +35,29 @@ typedef struct BenchSample {
     double figures[FIGURE_COUNT];
 } BenchSample;
 
+typedef enum SweepFigure {
+    /* These follow from the timed runs. */
+    SWEEP_SECONDS,
+    SWEEP_OVERHEAD, /* over tier 0 */
+    SWEEP_SLOWDOWN, /* over the first series */
+    /* These come from a run that saves its profile. */
+    SWEEP_SAMPLES,
+    SWEEP_OVERLAP,
+    SWEEP_HOT_OVERLAP, /* the lowest within a hot function */
+    /* These come from a logged run with the compiler on. */
+    SWEEP_COMPILED_OVERLAP,
+    SWEEP_DEOPTS,
+    SWEEP_FIGURE_COUNT
+} SweepFigure;
+
 typedef enum BenchOutcome { BENCH_AGREES, BENCH_FAILED, BENCH_DIFFERS } BenchOutcome;
 
 /* A cell that failed or differed has no samples. */
 typedef struct BenchCell {
     BenchOutcome outcome;
     VECTOR(BenchSample) samples;
-    double miss_rate; /* NaN if not measured */
+    double miss_rate;                 /* NaN if not measured */
+    double sweep[SWEEP_FIGURE_COUNT]; /* likewise; only those of untimed runs */
 } BenchCell;
 
 typedef struct BenchProgram {
@@ -53,6 +71,7 @@ typedef struct BenchPlan {
     VECTOR(BenchRow) rows; /* ratios are to the first */
     VECTOR(BenchProgram) programs;
     uint32_t runs;
+    uint32_t series_length; /* zero unless it is a sweep: see bench_sweep.h */
     bool status_only, no_log;
     Arena arena;
 } BenchPlan;
@@ -62,6 +81,8 @@ typedef struct BenchPlan {
 
 /* ---- bench_plan.c. Those that return false have said why. ---- */
 
+/* A copy that lives as long as the plan. */
+char *bench_keep(BenchPlan *plan, const char *text);
 bool bench_add_peer(BenchPlan *plan, const char *command);
 bool bench_add_variant(BenchPlan *plan, const char *options);
 /* `names` is a list with commas, or NULL for every tier and mode. */

@@ -15,8 +15,6 @@
 enum {
     /* Sparse enough for counting to cost little, dense enough to rank a hot function's paths. */
     DEFAULT_RATIO = 64,
-    /* Gaps between samples must fit the sampler's 32-bit countdown, with room to spare. */
-    RATIO_LIMIT = 1 << 20,
     /* Fixed, so that runs repeat unless the user asks otherwise. */
     DEFAULT_SEED = 1,
     HIGHEST_TIER = 2,

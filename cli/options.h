@@ -6,6 +6,9 @@
 #include "jit/jit.h"
 #include "profiler/sites.h"
 
+/* Gaps between samples must fit a 32-bit countdown, with room to spare. */
+enum { RATIO_LIMIT = 1 << 20 };
+
 typedef enum Mode { MODE_RANDOM, MODE_DYNAMIC, MODE_STATIC, MODE_NONE, MODE_COUNT } Mode;
 
 /* As --profile spells them; ends with NULL. */

@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-/* A function is hot if it makes this share of the first profile's branch executions. */
-static const double HOT_SHARE = 0.01;
-
 static void warn_of_groups(const ProfileRequest *request, Groups groups) {
     uint32_t stranger = 0;
     while (groups.of_run[stranger] == 0)
@@ -53,57 +50,24 @@ void profile_print_merge(const json_t *report) {
             summary_number(report, "functions"));
 }
 
-static int compare_shares(const void *left, const void *right) {
-    double a = summary_number(*(json_t *const *)left, "share");
-    double b = summary_number(*(json_t *const *)right, "share");
-    return (a < b) - (a > b);
-}
-
-/* Sets the overlap within each hot function, and the lowest of them. */
-static void compare_functions(json_t *report, const ProfileFile files[2], double total,
-                              uint32_t top) {
-    VECTOR(json_t *) rows = {0};
-    double lowest = 1;
-    for (uint32_t i = 0; total > 0 && i < files[0].functions.count; i++) {
-        const StoredFunction *function = files[0].functions.items[i];
-        const StoredFunction *other = profile_file_find(&files[1], function->identity);
-        Distribution first = distribution_of_function(function);
-        Distribution second = other ? distribution_of_function(other) : (Distribution){0};
-        if (first.total >= HOT_SHARE * total) {
-            double overlap = distribution_overlap(&first, &second);
-            lowest = overlap < lowest ? overlap : lowest;
-            VECTOR_PUSH(rows, summary_row(function, function->line));
-            summary_set_real(rows.items[rows.count - 1], "share", first.total / total);
-            summary_set_real(rows.items[rows.count - 1], "overlap", overlap);
-        }
-        distribution_free(&first);
-        distribution_free(&second);
-    }
-    if (rows.items)
-        qsort(rows.items, rows.count, sizeof *rows.items, compare_shares);
-    json_t *functions = json_array();
-    for (uint32_t i = 0; i < rows.count; i++) {
-        if (i < top)
-            json_array_append(functions, rows.items[i]);
-        json_decref(rows.items[i]);
-    }
-    summary_set_real(report, "lowest_hot_overlap", lowest);
-    json_object_set_new(report, "functions", functions);
-    free(rows.items);
-}
-
 json_t *profile_overlap(const ProfileRequest *request) {
     ProfileFile files[2] = {0};
     json_t *report = NULL;
     if (profile_io_read(&files[0], request->paths[0]) &&
         profile_io_read(&files[1], request->paths[1])) {
-        Distribution first = distribution_of_file(&files[0]);
-        Distribution second = distribution_of_file(&files[1]);
-        report = json_pack("{sf s[ff]}", "overlap", distribution_overlap(&first, &second),
-                           "entropy", distribution_entropy(&first), distribution_entropy(&second));
-        compare_functions(report, files, first.total, request->top);
-        distribution_free(&first);
-        distribution_free(&second);
+        Likeness likeness = likeness_of_files(&files[0], &files[1]);
+        json_t *functions = json_array();
+        for (uint32_t i = 0; i < likeness.hot.count && i < request->top; i++) {
+            const HotOverlap *hot = &likeness.hot.items[i];
+            json_t *row = summary_row(hot->function, hot->function->line);
+            summary_set_real(row, "share", hot->share);
+            summary_set_real(row, "overlap", hot->overlap);
+            json_array_append_new(functions, row);
+        }
+        report = json_pack("{sf s[ff] sf so}", "overlap", likeness.overlap, "entropy",
+                           likeness.entropies[0], likeness.entropies[1], "lowest_hot_overlap",
+                           likeness.lowest_hot_overlap, "functions", functions);
+        free(likeness.hot.items);
     }
     profile_file_free(&files[0]);
     profile_file_free(&files[1]);

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A function is hot if it makes this share of the first profile's branch executions. */
+static const double HOT_SHARE = 0.01;
+
 static int compare_edges(const void *left, const void *right) {
     const Edge *a = left;
     const Edge *b = right;
@@ -133,6 +136,41 @@ double distribution_overlap(const Distribution *a, const Distribution *b) {
         j += order >= 0;
     }
     return fmin(overlap, 1);
+}
+
+static int compare_shares(const void *left, const void *right) {
+    double a = ((const HotOverlap *)left)->share;
+    double b = ((const HotOverlap *)right)->share;
+    return (a < b) - (a > b);
+}
+
+static void add_if_hot(Likeness *likeness, const StoredFunction *function, double total,
+                       const ProfileFile *other_file) {
+    Distribution own = distribution_of_function(function);
+    if (own.total > 0 && own.total >= HOT_SHARE * total) {
+        const StoredFunction *twin = profile_file_find(other_file, function->identity);
+        Distribution other = twin ? distribution_of_function(twin) : (Distribution){0};
+        double overlap = distribution_overlap(&own, &other);
+        VECTOR_PUSH(likeness->hot, (HotOverlap){function, own.total / total, overlap});
+        likeness->lowest_hot_overlap = fmin(likeness->lowest_hot_overlap, overlap);
+        distribution_free(&other);
+    }
+    distribution_free(&own);
+}
+
+Likeness likeness_of_files(const ProfileFile *first, const ProfileFile *second) {
+    Distribution a = distribution_of_file(first);
+    Distribution b = distribution_of_file(second);
+    Likeness likeness = {.overlap = distribution_overlap(&a, &b),
+                         .lowest_hot_overlap = 1,
+                         .entropies = {distribution_entropy(&a), distribution_entropy(&b)}};
+    for (uint32_t i = 0; i < first->functions.count; i++)
+        add_if_hot(&likeness, first->functions.items[i], a.total, second);
+    if (likeness.hot.items)
+        qsort(likeness.hot.items, likeness.hot.count, sizeof(HotOverlap), compare_shares);
+    distribution_free(&a);
+    distribution_free(&b);
+    return likeness;
 }
 
 /* A count's variance is at most count * (ratio - 1), a normal error's mean size is sqrt(2 / pi) of

@@ -37,6 +37,20 @@ double distribution_entropy(const Distribution *distribution);
 /* The sum over the edges of the smaller share. It is 1 if both are empty. */
 double distribution_overlap(const Distribution *a, const Distribution *b);
 
+typedef struct HotOverlap {
+    const StoredFunction *function;
+    double share, overlap; /* its part of the first profile; the overlap within it */
+} HotOverlap;
+
+typedef struct Likeness {
+    double overlap, lowest_hot_overlap;
+    double entropies[2];
+    VECTOR(HotOverlap)
+    hot; /* the first profile's hot functions, by falling share; free the items */
+} Likeness;
+
+Likeness likeness_of_files(const ProfileFile *first, const ProfileFile *second);
+
 /* The overlap with the truth that sampling at `ratio` is expected to have cost, at most. */
 double distribution_noise(const Distribution *distribution, uint32_t ratio);
 

@@ -250,3 +250,35 @@ Test(bench, compiles_in_cold_rows_only) {
     cr_expect_eq(number(cell(report, 0, 1), "compiled"), 1);
     json_decref(report);
 }
+
+Test(bench, sweeps_ratios_and_threads) {
+    scratch_write("a.lua", "local sum = 0\n"
+                           "for i = 1, tonumber(...) do if i % 3 == 0 then sum = sum + i end end\n"
+                           "print(sum)");
+    RunResult result = RUN_TVM("bench", "--ratios=1,1024,auto", "--threads=1,2", "--runs=1",
+                               "--no-log", "--json", "--plot=p.svg", "a.lua", "50000");
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    json_t *report = report_of(result);
+    cr_assert_eq(json_array_size(json_object_get(report, "rows")), 10);
+    const json_t *exact = item(report, "rows", 1);
+    const json_t *sparse = item(report, "rows", 3);
+    const json_t *shared = item(report, "rows", 6);
+    cr_expect_float_eq(number(item(report, "rows", 2), "overlap"), 1, 1e-9);
+    cr_expect_str_eq(text(sparse, "ratio"), "1024");
+    cr_expect(number(sparse, "overlap") > 0.8 && number(sparse, "overlap") < 1);
+    cr_expect_lt(number(sparse, "samples"), number(exact, "samples") / 100);
+    cr_expect_float_eq(number(shared, "samples") / number(exact, "samples"), 2, 0.01);
+    cr_expect(isfinite(number(shared, "overhead")) && isfinite(number(shared, "slowdown")));
+    const char *plot = scratch_read("p.svg");
+    cr_expect(text_contains(plot, ">2 threads<") && !text_contains(plot, "nan"), "%s", plot);
+    json_decref(report);
+}
+
+Test(bench, refuses_a_wrong_sweep) {
+    scratch_write("a.lua", "print(1)");
+    cr_expect_eq(RUN_TVM("bench", "--ratios=0", "a.lua").status, 2);
+    cr_expect_eq(RUN_TVM("bench", "--ratios=8,", "a.lua").status, 2);
+    cr_expect_eq(RUN_TVM("bench", "--threads=auto", "a.lua").status, 2);
+    cr_expect_eq(RUN_TVM("bench", "--ratios=8", "--plot", "a.lua", "a.lua").status, 2);
+    cr_expect_eq(RUN_TVM("bench", "--ratios=8", "--plot=missing/p.svg", "a.lua").status, 1);
+}
