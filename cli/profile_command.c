@@ -20,6 +20,7 @@ static const char help[] =
     "The files are those that --save-profile writes.\n"
     "\n"
     "  --calls    show: the calls from each caller to each target\n"
+    "  --locks    show: where threads waited on channels, and for how long\n"
     "  --top=N    show, overlap: rows in each table (default 10)\n"
     "  --json     print the figures as JSON\n"
     "  --help\n";
@@ -100,8 +101,8 @@ static const Command *find_command(const char *name, const ProfileRequest *reque
         message_error("profile merge needs -o OUT");
     else if (command->gather != profile_merge && request->output)
         message_error("only profile merge takes -o");
-    else if (command->gather != profile_show && request->calls)
-        message_error("only profile show takes --calls");
+    else if (command->gather != profile_show && (request->calls || request->locks))
+        message_error("only profile show takes --calls and --locks");
     else
         return command;
     return NULL;
@@ -123,13 +124,11 @@ static int run_command(const Command *command, const ProfileRequest *request, bo
 }
 
 int profile_main(int argc, char **argv) {
-    enum { OPTION_CALLS = UCHAR_MAX + 1, OPTION_TOP, OPTION_JSON, OPTION_HELP };
+    enum { OPTION_CALLS = UCHAR_MAX + 1, OPTION_LOCKS, OPTION_TOP, OPTION_JSON, OPTION_HELP };
     static const struct option long_options[] = {
-        {"calls", no_argument, NULL, OPTION_CALLS},
-        {"top", required_argument, NULL, OPTION_TOP},
-        {"json", no_argument, NULL, OPTION_JSON},
-        {"help", no_argument, NULL, OPTION_HELP},
-        {0},
+        {"calls", no_argument, NULL, OPTION_CALLS},   {"locks", no_argument, NULL, OPTION_LOCKS},
+        {"top", required_argument, NULL, OPTION_TOP}, {"json", no_argument, NULL, OPTION_JSON},
+        {"help", no_argument, NULL, OPTION_HELP},     {0},
     };
     ProfileRequest request = {.top = DEFAULT_TOP};
     bool as_json = false;
@@ -137,6 +136,7 @@ int profile_main(int argc, char **argv) {
         switch (option) {
         case 'o': request.output = optarg; break;
         case OPTION_CALLS: request.calls = true; break;
+        case OPTION_LOCKS: request.locks = true; break;
         case OPTION_TOP:
             if (!read_top(optarg, &request.top))
                 return EXIT_USAGE;

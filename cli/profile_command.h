@@ -13,7 +13,7 @@ typedef struct ProfileRequest {
     uint32_t path_count;
     const char *output;
     uint32_t top; /* rows in each table */
-    bool calls;
+    bool calls, locks;
 } ProfileRequest;
 
 /* NULL after saying why. */

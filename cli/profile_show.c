@@ -95,6 +95,15 @@ static json_t *call_row(const ProfileFile *file, const Candidate *entry) {
                      "target", target, "calls", (json_int_t)entry->weight);
 }
 
+static json_t *lock_row(const ProfileFile *file, const Candidate *entry) {
+    (void)file;
+    json_t *row = summary_row(entry->function, entry->site->position.line);
+    summary_set_count(row, "column", entry->site->position.column);
+    summary_set_count(row, "waits", entry->site->lock.waits);
+    summary_set_real(row, "seconds", (double)entry->site->lock.nanoseconds * 1e-9);
+    return row;
+}
+
 static int compare_targets(const void *left, const void *right) {
     uint64_t a = ((const Candidate *)left)->target;
     uint64_t b = ((const Candidate *)right)->target;
@@ -129,7 +138,7 @@ static void add_calls(Candidates *calls, const StoredFunction *caller) {
 
 static void set_tables(json_t *report, const ProfileFile *file, const Staleness *staleness,
                        const ProfileRequest *request) {
-    Candidates functions = {0}, stale = {0}, sites = {0}, calls = {0};
+    Candidates functions = {0}, stale = {0}, sites = {0}, calls = {0}, locks = {0};
     uint64_t events = 0;
     for (uint32_t i = 0; i < file->functions.count; i++) {
         const StoredFunction *function = file->functions.items[i];
@@ -143,6 +152,10 @@ static void set_tables(json_t *report, const ProfileFile *file, const Staleness 
             VECTOR_PUSH(sites, (Candidate){stored_site_events(site), .function = function, site});
         if (request->calls)
             add_calls(&calls, function);
+        for (uint32_t j = 0; request->locks && j < function->locks.count; j++) {
+            const StoredSite *site = &function->locks.items[j];
+            VECTOR_PUSH(locks, (Candidate){site->lock.nanoseconds, .function = function, site});
+        }
     }
     summary_set_count(report, "events", events);
     uint32_t top = request->top;
@@ -151,6 +164,8 @@ static void set_tables(json_t *report, const ProfileFile *file, const Staleness 
     json_object_set_new(report, "stale_functions", make_table(file, stale, top, function_row));
     if (request->calls)
         json_object_set_new(report, "calls", make_table(file, calls, top, call_row));
+    if (request->locks)
+        json_object_set_new(report, "locks", make_table(file, locks, top, lock_row));
 }
 
 json_t *profile_show(const ProfileRequest *request) {
@@ -206,6 +221,12 @@ static void print_call(const json_t *row, double total) {
     summary_print_row(json_object_get(row, "target"));
 }
 
+static void print_lock(const json_t *row, double total) {
+    (void)total;
+    printf("%14.0f %9.3f s  ", summary_number(row, "waits"), summary_number(row, "seconds"));
+    summary_print_row(row);
+}
+
 void profile_print_show(const json_t *report) {
     static const struct {
         const char *key, *heading;
@@ -215,6 +236,7 @@ void profile_print_show(const json_t *report) {
         {"hot_sites", "        events kind      hot site", print_site},
         {"stale_functions", "        events  share entropy  stale function", print_function},
         {"calls", "         calls  caller -> target", print_call},
+        {"locks", "         waits        time  wait on a channel", print_lock},
     };
     printf("runs       %.0f, %s\n", summary_number(report, "runs"),
            json_is_true(json_object_get(report, "whole_run")) ? "counted from start to end"
@@ -235,4 +257,7 @@ void profile_print_show(const json_t *report) {
             putchar('\n');
         }
     }
+    const json_t *locks = json_object_get(report, "locks");
+    if (locks && json_array_size(locks) == 0)
+        puts("\nNo thread had to wait on a channel.");
 }

@@ -91,6 +91,15 @@ static StoredSite capture_site(Capture *capture, const Prototype *prototype, uin
     return site;
 }
 
+static void capture_locks(StoredFunction *function, const Prototype *prototype) {
+    const WaitCounts *waits = COUNTERS_IF_ANY(prototype->waits);
+    for (uint32_t pc = 0; waits && pc < prototype->length; pc++) {
+        WaitCounts lock = {counter_read(&waits[pc].waits), counter_read(&waits[pc].nanoseconds)};
+        if (lock.waits > 0)
+            VECTOR_PUSH(function->locks, (StoredSite){pc, prototype->positions[pc], .lock = lock});
+    }
+}
+
 static void capture_function(Capture *capture, const Prototype *prototype) {
     StoredFunction function = {
         .identity = prototype->identity,
@@ -98,14 +107,16 @@ static void capture_function(Capture *capture, const Prototype *prototype) {
         .path = is_from_file(prototype) ? absolute_path(prototype->source + 1) : NULL,
         .line = prototype->first_line,
     };
-    for (uint32_t pc = 0; pc < prototype->length; pc++) {
+    const Feedback *shared = COUNTERS_IF_ANY(prototype->feedback);
+    for (uint32_t pc = 0; shared && pc < prototype->length; pc++) {
         uint32_t site = prototype->site_of[pc];
         if (site == NO_SITE)
             continue;
-        Feedback feedback = feedback_read(&COUNTERS_IF_ANY(prototype->feedback)[site]);
+        Feedback feedback = feedback_read(&shared[site]);
         if (profile_count_events(&feedback) > 0)
             VECTOR_PUSH(function.sites, capture_site(capture, prototype, pc, &feedback));
     }
+    capture_locks(&function, prototype);
     if (capture->keeps_counts)
         profile_file_add(capture->file, &function);
     stored_function_release(&function);
@@ -120,7 +131,7 @@ static void capture_all(Capture capture, Prototype *const *prototypes, uint32_t 
         if (is_from_source(prototypes[i]))
             add_constants(capture.constants, prototypes[i]);
     for (uint32_t i = 0; i < count; i++)
-        if (COUNTERS_IF_ANY(prototypes[i]->feedback))
+        if (COUNTERS_IF_ANY(prototypes[i]->feedback) || COUNTERS_IF_ANY(prototypes[i]->waits))
             capture_function(&capture, prototypes[i]);
     json_decref(capture.constants);
     json_decref(capture.unnamed);

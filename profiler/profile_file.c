@@ -53,23 +53,23 @@ static void add_site(StoredSite *sum, const StoredSite *more) {
 }
 
 /* Two sites at one pc differ in kind only if a file lies. The earlier one stands. */
-static void add_sites(StoredFunction *sum, const StoredFunction *more) {
-    __auto_type before = sum->sites;
-    sum->sites = (__typeof__(before)){0};
+static void add_sites(StoredSites *sum, const StoredSites *more) {
+    StoredSites before = *sum;
+    *sum = (StoredSites){0};
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < more->sites.count; i++) {
-        const StoredSite *site = &more->sites.items[i];
+    for (uint32_t i = 0; i < more->count; i++) {
+        const StoredSite *site = &more->items[i];
         for (; kept < before.count && before.items[kept].pc < site->pc; kept++)
-            VECTOR_PUSH(sum->sites, before.items[kept]);
+            VECTOR_PUSH(*sum, before.items[kept]);
         StoredSite total = {.pc = site->pc, .position = site->position, .kind = site->kind};
         if (kept < before.count && before.items[kept].pc == site->pc)
             total = before.items[kept++];
         if (total.kind == site->kind)
             add_site(&total, site);
-        VECTOR_PUSH(sum->sites, total);
+        VECTOR_PUSH(*sum, total);
     }
     for (; kept < before.count; kept++)
-        VECTOR_PUSH(sum->sites, before.items[kept]);
+        VECTOR_PUSH(*sum, before.items[kept]);
     free(before.items);
 }
 
@@ -96,7 +96,8 @@ void profile_file_add(ProfileFile *file, const StoredFunction *function) {
         VECTOR_PUSH(file->functions, sum);
         tsearch(sum, &file->index, compare_targets);
     }
-    add_sites(sum, function);
+    add_sites(&sum->sites, &function->sites);
+    add_sites(&sum->locks, &function->locks);
 }
 
 void profile_file_merge(ProfileFile *sum, const ProfileFile *more) {
@@ -115,6 +116,7 @@ void stored_function_release(StoredFunction *function) {
     for (uint32_t i = 0; i < function->sites.count; i++)
         free(function->sites.items[i].cases.items);
     free(function->sites.items);
+    free(function->locks.items);
     free(function->name);
     free(function->path);
 }
@@ -178,6 +180,8 @@ static void fill_feedback(Feedback *feedback, const StoredSite *site, Instructio
 }
 
 Feedback *stored_function_feedback(const StoredFunction *function, const Prototype *prototype) {
+    if (function->sites.count == 0 && prototype->site_count > 0)
+        return NULL;
     Feedback *feedback = memory_zeroed(prototype->site_count, sizeof *feedback);
     for (uint32_t i = 0; i < function->sites.count; i++) {
         const StoredSite *site = &function->sites.items[i];

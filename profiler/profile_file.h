@@ -30,17 +30,24 @@ typedef struct StoredSite {
     uint32_t pc;
     SourcePosition position;
     SiteKind kind;
-    uint64_t sides[2];        /* of a branch: by whether its condition held, or its loop went on */
+    union {
+        uint64_t sides[2]; /* of a branch: by whether its condition held, or its loop went on */
+        WaitCounts lock;   /* of a lock */
+    };
     VECTOR(StoredCase) cases; /* of any other site, by falling count */
     StoredCase others;        /* what found no room, or has no name in this release */
 } StoredSite;
+
+/* By rising pc. */
+typedef VECTOR(StoredSite) StoredSites;
 
 typedef struct StoredFunction {
     uint64_t identity; /* Prototype.identity */
     char *name;
     char *path; /* absolute; compile it as "@path". NULL unless the chunk came from a file. */
     uint32_t line;
-    VECTOR(StoredSite) sites; /* by rising pc */
+    StoredSites sites;
+    StoredSites locks; /* the calls that had to wait on a channel; their kind is SITE_NONE */
 } StoredFunction;
 
 /* Empty when zeroed. Release it with profile_file_free. */
@@ -48,7 +55,7 @@ typedef struct ProfileFile {
     uint64_t runs, samples;
     uint32_t ratio; /* the sparsest of its runs'; 1 for exact counts */
     bool whole_run; /* every function was counted from its first call to the end */
-    VECTOR(StoredFunction *) functions; /* those that ran in tier 1 */
+    VECTOR(StoredFunction *) functions; /* those that ran in tier 1, or waited */
     void *index;                        /* the same, as a tsearch tree */
     struct json_t *layouts;             /* see layouts.h */
 } ProfileFile;
@@ -85,7 +92,7 @@ StoredFunction *profile_file_find(const ProfileFile *file, uint64_t identity);
 const StoredFunction **profile_file_rank(const ProfileFile *file);
 
 /* The counts as tier 1 would have kept them, by site, for the caller to free. NULL if they do not
- * fit the prototype's code. */
+ * fit the prototype's code, or there are none. */
 Feedback *stored_function_feedback(const StoredFunction *function, const Prototype *prototype);
 
 /* Frees what the function points to. */

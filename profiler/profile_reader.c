@@ -141,17 +141,30 @@ static void read_case(Reader *reader, const json_t *json, StoredSite *site, bool
                                                                                            item);
 }
 
+static StoredSite read_place(Reader *reader, const json_t *json, SiteKind kind,
+                             const StoredSites *earlier) {
+    StoredSite site = {.kind = kind};
+    site.pc = (uint32_t)read_number(reader, json, "offset", UINT32_MAX);
+    site.position.line = (uint32_t)read_number(reader, json, "line", UINT32_MAX);
+    site.position.column = (uint32_t)read_number(reader, json, "column", UINT32_MAX);
+    uint32_t count = earlier->count;
+    expect(reader, count == 0 || earlier->items[count - 1].pc < site.pc, "offset",
+           "greater than the one before");
+    return site;
+}
+
+static void read_lock(Reader *reader, const json_t *json, StoredFunction *function) {
+    StoredSite site = read_place(reader, json, SITE_NONE, &function->locks);
+    site.lock.waits = read_number(reader, json, "waits", COUNT_LIMIT);
+    site.lock.nanoseconds = read_number(reader, json, "nanoseconds", COUNT_LIMIT);
+    VECTOR_PUSH(function->locks, site);
+}
+
 static void read_site(Reader *reader, const json_t *json, StoredFunction *function) {
     int kind = vocabulary_number(&site_words, read_text(reader, json, "kind"));
     if (kind < 0)
         return;
-    StoredSite site = {.kind = (SiteKind)kind};
-    site.pc = (uint32_t)read_number(reader, json, "offset", UINT32_MAX);
-    site.position.line = (uint32_t)read_number(reader, json, "line", UINT32_MAX);
-    site.position.column = (uint32_t)read_number(reader, json, "column", UINT32_MAX);
-    uint32_t count = function->sites.count;
-    expect(reader, count == 0 || function->sites.items[count - 1].pc < site.pc, "offset",
-           "greater than the one before");
+    StoredSite site = read_place(reader, json, (SiteKind)kind, &function->sites);
     if (site.kind == SITE_BRANCH) {
         site.sides[true] = read_number(reader, json, "true", COUNT_LIMIT);
         site.sides[false] = read_number(reader, json, "false", COUNT_LIMIT);
@@ -175,6 +188,9 @@ static void read_function(Reader *reader, const json_t *json) {
     const json_t *sites = read_list(reader, json, "sites");
     for (size_t i = 0; !reader->error[0] && i < json_array_size(sites); i++)
         read_site(reader, json_array_get(sites, i), &function);
+    const json_t *locks = has(json, "locks") ? read_list(reader, json, "locks") : NULL;
+    for (size_t i = 0; !reader->error[0] && i < json_array_size(locks); i++)
+        read_lock(reader, json_array_get(locks, i), &function);
     if (!reader->error[0])
         profile_file_add(reader->file, &function);
     stored_function_release(&function);

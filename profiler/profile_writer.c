@@ -91,11 +91,27 @@ static json_t *case_to_json(Writer *writer, SiteKind kind, StoredCase item, bool
     return json;
 }
 
-static json_t *site_to_json(Writer *writer, const StoredSite *site) {
+static json_t *place_to_json(const StoredSite *site) {
     json_t *json = json_object();
     set_count(json, "offset", site->pc);
     set_count(json, "line", site->position.line);
     set_count(json, "column", site->position.column);
+    return json;
+}
+
+static json_t *locks_to_json(const StoredSites *locks) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < locks->count; i++) {
+        json_t *json = place_to_json(&locks->items[i]);
+        set_count(json, "waits", locks->items[i].lock.waits);
+        set_count(json, "nanoseconds", locks->items[i].lock.nanoseconds);
+        json_array_append_new(list, json);
+    }
+    return list;
+}
+
+static json_t *site_to_json(Writer *writer, const StoredSite *site) {
+    json_t *json = place_to_json(site);
     json_object_set_new(json, "kind", json_string(vocabulary_word(&site_words, site->kind)));
     if (site->kind == SITE_BRANCH) {
         set_count(json, "true", site->sides[true]);
@@ -122,6 +138,8 @@ static json_t *function_to_json(Writer *writer, const StoredFunction *function) 
     for (uint32_t i = 0; i < function->sites.count; i++)
         json_array_append_new(sites, site_to_json(writer, &function->sites.items[i]));
     json_object_set_new(json, "sites", sites);
+    if (function->locks.count)
+        json_object_set_new(json, "locks", locks_to_json(&function->locks));
     return json;
 }
 

@@ -69,6 +69,24 @@ Test(profile_command, shows_sites_and_calls_by_caller) {
     cr_expect(text_contains(out, "100% {x, y}\n"));
 }
 
+Test(profile_command, shows_the_waits_and_shapes_of_a_thread) {
+    save_exact("p.json", "local thread = require 'tvm.thread' local channel = thread.channel()\n"
+                         "local waiter = thread.spawn(function(source)\n"
+                         "  local point = {x = 1, y = 2} point.x = point.y\n"
+                         "  source:receive()\n"
+                         "end, channel)\n"
+                         "pcall(channel.receive, channel) -- until both wait: a deadlock\n"
+                         "channel:close() waiter:join()");
+    RUN_TVM("profile", "merge", "-o", "sum", "p.json", "p.json");
+    const char *out = RUN_TVM("profile", "show", "--locks", "--top=99", "sum").out;
+    const char *locks = strstr(out, "wait on a channel");
+    cr_assert_not_null(locks, "%s", out);
+    cr_expect(text_contains(locks, "\n             2 ") && text_contains(locks, "(a.lua:4)\n") &&
+                  text_contains(locks, "main chunk (a.lua:6)\n"),
+              "%s", locks);
+    cr_expect(text_contains(out, "100% {x, y}\n"), "%s", out);
+}
+
 Test(profile_command, counts_only_the_edited_function_as_stale) {
     save_exact("p.json", "function f(a) return a + 1 end function g(a) return a + 2 end f(1) g(1)");
     scratch_write("a.lua", "\n\nfunction f(a) return a + 1 end function g(a) return a - 2 end\n"
