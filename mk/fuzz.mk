@@ -13,7 +13,7 @@ fuzz:
 	    $(BUILD)/tvm $(SEEDS)
 
 # `make fuzz-parser`, and so on, runs a libFuzzer target of tests/fuzz. `make fuzz-targets` runs all.
-FUZZ_TARGETS := parser chunk pattern pack
+FUZZ_TARGETS := parser chunk pattern pack profile
 FUZZ_SECONDS ?= 1200
 FUZZ_CORPUS ?= $(BUILD)/corpus
 FUZZERS := $(BUILD)/fuzzers
@@ -25,6 +25,7 @@ FUZZ_LENGTH_parser := 1024
 FUZZ_LENGTH_chunk := 4096
 FUZZ_LENGTH_pattern := 160
 FUZZ_LENGTH_pack := 160
+FUZZ_LENGTH_profile := 4096
 
 .PHONY: fuzzers fuzz-targets $(FUZZ_TARGETS:%=fuzz-%)
 fuzzers:
@@ -36,7 +37,10 @@ fuzzers:
 
 $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o \
                                      $(call objects,tests/fuzz/target.c $(call sources,vm))
-	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -llua5.4 -lm
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -llua5.4 -ljansson -lm
+
+$(BUILD)/profile-fuzzer: $(call objects,$(addprefix profiler/,$(addsuffix .c,case_text classifier \
+                         distribution layouts profile_file profile_reader profile_writer vocabulary)))
 
 fuzz-targets: $(FUZZ_TARGETS:%=fuzz-%)
 

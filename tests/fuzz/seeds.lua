@@ -63,6 +63,19 @@ function harvest.pack(text)
     end)
 end
 
+-- The profile of a real script is too long to mutate. Between them, these have every kind of site.
+if target == "profile" then
+    for i, code in ipairs {
+        "for i = 1, 9 do local _ = i % 2 == 0 and i / 2 or #{} .. math.floor(i) end",
+        "local C = {} function C:m(k) return self[k] end setmetatable({x = 1}, {__index = C}):m(1)",
+        "for i = 1, 9 do local t = {[{}] = i, [[k]]} t[i * 0.5] = load([[return ]] .. i)() end",
+        "local c = require [[tvm.thread]].channel() pcall(c.receive, c) local _ = ([[x]]):len()",
+    } do
+        assert(os.execute(("'%s' --max-tier=1 --save-profile='%s/seed-%d' -e '%s'"):format(arg[-1], folder, i, code)))
+    end
+    return
+end
+
 for _, path in ipairs({select(3, ...)}) do
     local file <close> = assert(io.open(path))
     harvest[target](file:read("a"))
