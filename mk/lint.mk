@@ -1,8 +1,6 @@
 # `make lint` checks everything. `make lint-c FILES='a.c b.h'` checks some C files only.
 
 FILES ?= $(sort $(shell find $(wildcard vm profiler predictor jit cli tests bench) -name '*.[ch]'))
-# libgccjit.h lives among gcc's own headers, where clang does not look.
-TIDY_FLAGS = $(LANGUAGE) -idirafter $(shell $(CC) -print-file-name=include)
 
 .PHONY: lint lint-c lint-lua lint-shell
 lint:
@@ -13,7 +11,7 @@ lint-c:
 	@echo "clang-format and clang-tidy: $(words $(FILES)) files"
 	@clang-format --dry-run --Werror $(FILES)
 	@printf '%s\n' $(filter %.c,$(FILES)) | \
-	    xargs -P $(CORES) -I {} scripts/tidy.sh {} $(TIDY_FLAGS)
+	    xargs -P $(CORES) -I {} scripts/tidy.sh {} $(LANGUAGE)
 
 lint-lua:
 	luacheck --quiet --codes --no-color .

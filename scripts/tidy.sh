@@ -4,6 +4,10 @@
 # do not interleave.
 file=$1
 shift
+# libgccjit.h lives among gcc's own headers, of which clang cannot read some, such as stdatomic.h.
+case $file in
+jit/gccjit/*) set -- "$@" -idirafter "$(gcc -print-file-name=include)" ;;
+esac
 report=$(clang-tidy --quiet "$file" -- "$@" 2>&1) && exit 0
 printf '%s\n' "$report" | grep -v 'warnings\? generated\.$'
 exit 1
