@@ -37,6 +37,7 @@ local ways = {
     {"a string in a chunk", function(i) assert(load("return '\\n" .. ("x"):rep(1 << i) .. "'")) end},
     {"coroutines", function() return suspended(coroutine.yield) end},
     {"deep coroutines", function() return suspended(deep, 50000) end},
+    -- Last, since their keys stay for good, scattered over the heap.
     {"shapes", function(i) return assert(load("return {key" .. i .. " = 1}"))(), ("x"):rep(999) end},
 }
 
@@ -45,6 +46,20 @@ local function exhaust(make)
     for i = 1, math.huge do
         local first, second = make(i, kept)
         kept[i] = second and {first, second} or first
+    end
+end
+
+-- The data outlives the error here, and is dropped without a collection.
+do
+    local kept = {}
+    assert(not pcall(function()
+        while true do
+            kept = {kept}
+        end
+    end))
+    kept = {}
+    for i = 1, 10000 do
+        kept[i] = {"after" .. i}
     end
 end
 
@@ -59,17 +74,6 @@ for _, way in ipairs(ways) do
     print(way[1])
 end
 
--- The data outlives the error here, and is dropped without a collection.
-local kept = {}
-assert(not pcall(function()
-    while true do
-        kept = {kept}
-    end
-end))
-kept = {}
-for i = 1, 10000 do
-    kept[i] = {"after" .. i}
-end
 for line in io.lines("/proc/self/status") do
     io.write(line:match("^VmHWM:%s*(%d+)") or "")
 end

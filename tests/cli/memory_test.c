@@ -25,7 +25,7 @@ Test(memory, limit_holds_in_compiled_code) {
 }
 
 Test(memory, running_out_of_address_space_is_catchable) {
-    cr_assert_geq(exhaust("--max-tier=1", "--max-memory=1T", 100), 30);
+    cr_assert_geq(exhaust("--max-tier=1", "--max-memory=1T", 128), 30);
 }
 
 Test(memory, garbage_does_not_stand_in_the_way_of_a_long_string) {

@@ -26,6 +26,8 @@ enum {
     /* Under a memory limit, this part of the room that is left may be allocated before the next
      * collection, and the same part may be old garbage. The rest is for large requests. */
     HEADROOM_DIVISOR = 4,
+    /* The nursery when the system has next to nothing left. */
+    SCARCE_NURSERY = RATION_GRACE_BYTES / HEADROOM_DIVISOR,
     /* Under stress, each collection pays for marking this much toward a full one. */
     STRESS_BYTES_PER_COLLECTION = 16 * 1024,
 };
@@ -77,11 +79,20 @@ static size_t allowed_growth(const Vm *vm) {
 void collector_set_budget(Vm *vm) {
     const Collector *collector = vm->heap.collector;
     if (vm->heap.ration->is_short)
-        space_set_budget(vm, RATION_GRACE_BYTES / HEADROOM_DIVISOR);
+        space_set_budget(vm, SCARCE_NURSERY);
     else if (collector->is_stopped)
         space_set_budget(vm, SIZE_MAX);
     else
-        space_set_budget(vm, collector->is_stressed ? 0 : nursery_bytes(vm));
+        space_set_budget(vm, collector->is_stressed ? 0 : nursery_bytes(vm) >> collector->scarcity);
+}
+
+/* The system must have room for two nurseries, since the poll comes some time after the request. */
+static unsigned measure_scarcity(const Vm *vm) {
+    unsigned halvings = 0;
+    for (size_t bytes = nursery_bytes(vm);
+         bytes > SCARCE_NURSERY && ration_is_scarce(vm, 2 * bytes); bytes /= 2)
+        halvings++;
+    return halvings;
 }
 
 static bool full_is_due(const Vm *vm) {
@@ -90,7 +101,7 @@ static bool full_is_due(const Vm *vm) {
     if (collector->is_stressed && collector->minors_since_full * STRESS_BYTES_PER_COLLECTION > live)
         return true;
     if (vm->heap.ration->is_short || vm->heap.ration->full_collections_owed > 0 ||
-        (!collector->is_stressed && ration_is_scarce(vm, 2 * nursery_bytes(vm))))
+        collector->scarcity > 0)
         return true;
     return heap_bytes_in_use(vm) > live + allowed_growth(vm) ||
            collector->allocated_since_full > live * TURNOVER_FACTOR + TURNOVER_SLACK;
@@ -105,12 +116,14 @@ static void plan_next_collection(Vm *vm, bool full) {
         collector->allocated_since_full = collector->minors_since_full = 0;
         collector->statistics.full_collections++;
         release_lists(collector);
-        space_trim(vm, allowed_growth(vm) + nursery_bytes(vm));
+        bool ran_short = vm->heap.ration->full_collections_owed > 0;
+        space_trim(vm, ran_short ? 0 : allowed_growth(vm) + nursery_bytes(vm));
     } else {
         collector->minors_since_full++;
         collector->statistics.minor_collections++;
     }
     ration_review(vm);
+    collector->scarcity = collector->is_stressed ? 0 : measure_scarcity(vm);
     collector_set_budget(vm);
     vm_take_request(vm, REQUEST_COLLECTION);
 }

@@ -204,8 +204,12 @@ ALWAYS_INLINE FreeRun split_off_run(FreeRun *cells, size_t cell_bytes) {
 static Block new_block(Vm *vm, size_t cell_bytes) {
     Block block = {.cell_bytes = cell_bytes};
     block.cell_count = block_is_large(&block) ? 1 : (uint16_t)(BLOCK_BYTES / cell_bytes);
-    block.start =
-        regions_take(&vm->heap.space->regions, block_pages(&block), ration_spare_bytes(vm));
+    Regions *regions = &vm->heap.space->regions;
+    size_t pages = block_pages(&block);
+    do
+        block.start = regions_take(regions, pages, ration_spare_bytes(vm));
+    while (!block.start && vm->heap.ration->is_short && pages <= REGION_RUN_LIMIT &&
+           regions_spend_reserve(regions));
     if (!block.start)
         vm_raise_memory_error(vm);
     return block;

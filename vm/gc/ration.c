@@ -71,7 +71,8 @@ size_t ration_spare_bytes(const Vm *vm) {
 }
 
 bool ration_is_scarce(const Vm *vm, size_t bytes) {
-    return !mapping_leaves_spare(bytes, full_spare_bytes(vm)) && space_free_bytes(vm) < bytes;
+    return !mapping_leaves_spare(bytes + REGION_BYTES, full_spare_bytes(vm)) &&
+           space_free_bytes(vm) < bytes;
 }
 
 void heap_note_shortage(Vm *vm) {

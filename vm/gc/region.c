@@ -115,9 +115,11 @@ static char *take_from(Region *region, size_t pages) {
  * the address space that is left may be below that. */
 static Region *borrow_from_malloc(size_t bytes, size_t spare_bytes) {
     void *block = NULL;
-    if (mallinfo2().fordblks < bytes + spare_bytes || posix_memalign(&block, REGION_BYTES, bytes))
+    struct mallinfo2 before = mallinfo2();
+    if (before.fordblks < bytes + spare_bytes || posix_memalign(&block, REGION_BYTES, bytes))
         return NULL;
-    if (!mapping_is_available(spare_bytes / CONTIGUOUS_DIVISOR / 2)) {
+    struct mallinfo2 after = mallinfo2();
+    if (after.arena + after.hblkhd > before.arena + before.hblkhd) { /* it took from the system */
         free(block);
         return NULL;
     }
@@ -146,6 +148,8 @@ static bool add_region(Regions *regions, size_t spare_bytes) {
         return false;
     if (is_first)
         sanitizer_note_mapped(region, REGION_BYTES);
+    else if (!regions->reserve)
+        regions->reserve = mapping_new(REGION_BYTES); /* untouched, it costs only addresses */
     free_pages(region, REGION_HEADER_PAGES, is_first ? FIRST_REGION_PAGES : REGION_RUN_LIMIT);
     VECTOR_PUSH(regions->all, region);
     return true;
@@ -165,6 +169,17 @@ char *regions_take(Regions *regions, size_t pages, size_t spare_bytes) {
         if (start)
             return start;
     }
+}
+
+bool regions_spend_reserve(Regions *regions) {
+    Region *region = regions->reserve;
+    if (!region)
+        return false;
+    if (region->free_count == 0)
+        free_pages(region, REGION_HEADER_PAGES, REGION_RUN_LIMIT);
+    VECTOR_PUSH(regions->all, region);
+    regions->reserve = NULL;
+    return true;
 }
 
 size_t regions_free_bytes(const Regions *regions) {
@@ -193,7 +208,9 @@ void regions_trim(Regions *regions, size_t spare_bytes) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < regions->all.count; i++) {
         Region *region = regions->all.items[i];
-        if (region->free_count == REGION_RUN_LIMIT && free_bytes >= spare_bytes) {
+        if (region->free_count == REGION_RUN_LIMIT && !regions->reserve) {
+            regions->reserve = region;
+        } else if (region->free_count == REGION_RUN_LIMIT && free_bytes >= spare_bytes) {
             region_free(region, REGION_BYTES);
         } else {
             free_bytes += region->free_count * PAGE_BYTES;
@@ -205,6 +222,8 @@ void regions_trim(Regions *regions, size_t spare_bytes) {
 }
 
 void regions_close(Regions *regions) {
+    if (regions->reserve)
+        region_free(regions->reserve, REGION_BYTES);
     for (uint32_t i = 0; i < regions->all.count; i++)
         region_free(regions->all.items[i], REGION_BYTES);
     free(regions->all.items);

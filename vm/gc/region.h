@@ -25,6 +25,7 @@ typedef struct Regions {
     VECTOR(struct Region *) all;
     /* By the logarithm of a run's length: where the search for one starts. */
     uint32_t first_candidate[REGION_RUN_ORDERS];
+    struct Region *reserve; /* held back for when the system has no more; or NULL */
 } Regions;
 
 ALWAYS_INLINE uint64_t *mark_word(const void *address) {
@@ -48,6 +49,9 @@ ALWAYS_INLINE void mark_set(const void *address) {
  * that needs a new mapping and the system would not have `spare_bytes` left after it. Only the
  * first page of a run past REGION_RUN_LIMIT has marks. */
 char *regions_take(Regions *regions, size_t pages, size_t spare_bytes);
+
+/* Puts the reserve to use, if there is one. */
+bool regions_spend_reserve(Regions *regions);
 size_t regions_free_bytes(const Regions *regions);
 void regions_give_back(Regions *regions, char *start, size_t pages);
 

@@ -60,6 +60,7 @@ typedef struct Collector {
     /* Pacing. */
     size_t live_after_full, live_after_last;
     size_t allocated_since_full, minors_since_full;
+    unsigned scarcity; /* how often the nursery is halved, for the system to have room for it */
     bool is_stopped, is_stressed;
     GcStatistics statistics;
 } Collector;
