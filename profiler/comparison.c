@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A spreadsheet keeps about nine digits of a share, from which a count is then worked out. */
+static const double SHARE_PRECISION = 1e-8;
+
 static const char *input_of(const Log *log) {
     const char *input = strstr(log->run, LOG_INPUT_KEY);
     return input ? input : "";
@@ -29,7 +32,9 @@ static void compare_inputs(const Log *first, const Log *other, LogStanding *stan
         const LogRow *twin = log_find_site(other, first->rows.items[i].site);
         Outcomes a = first->rows.items[i].whole;
         Outcomes b = twin ? twin->whole : (Outcomes){0};
-        standing->counts_differ |= a.executions != b.executions || a.held != b.held;
+        standing->counts_differ |=
+            a.executions != b.executions ||
+            fabs((double)a.held - (double)b.held) > SHARE_PRECISION * (double)a.executions;
         if (row_is_branch(&first->rows.items[i]) && a.executions > 0 && b.executions > 0)
             standing->actual_overlap +=
                 fmin((double)a.held / first_total, (double)b.held / other_total) +

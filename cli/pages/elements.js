@@ -41,7 +41,7 @@ function table(columns, rows, {sortedBy, onChoose} = {}) {
     function cell(column, row) {
         const value = column.value(row);
         const text = value === null ? "" : column.format ? column.format(value) : value;
-        return element("td", {className: classOf(column)}, text);
+        return element("td", {className: classOf(column), title: column.format ? "" : text}, text);
     }
 
     function show(count) {

@@ -138,7 +138,7 @@ function showSites() {
         title: isComparison ? labelOf(index) : "predicted",
         value: site => site.predicted[index], format: asShare}));
     fill(byId("sites"), [table([
-        {title: "where", value: placeOf},
+        {title: "where", value: site => placeOf(site).replace(/^[^[]*\//, "")},
         {title: "function", value: site => site.function},
         {title: "kind", value: site => site.kind},
         {title: "outcome", value: site => site.outcome[log]},

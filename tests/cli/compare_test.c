@@ -96,6 +96,33 @@ Test(compare, names_what_is_wrong_with_a_file) {
     }
 }
 
+Test(compare, takes_no_rounded_share_for_another_input) {
+    scratch_write("a.csv",
+                  HEADER "a,2,8,f,s1:4,if,true,9000000000,,,1,0.3333333333333,0,0,0,0,,none,");
+    scratch_write("b.csv", HEADER "a,2,8,f,s1:4,if,true,9000000000,,,1,0.333333333,0,0,0,0,,none,");
+    RunResult result = RUN_TVM("compare", "a.csv", "b.csv");
+    cr_expect(result.status == 0 && !text_contains(result.out, "differed"), "%s", result.out);
+}
+
+Test(compare, scores_types_and_guards_from_a_log_saved_again) {
+    scratch_write(
+        "a.csv", "kind;site;file;line;column;function;outcome;expected;executions;unexpected;model;"
+                 "guard;predicted;actual;compiled;later_executions;later_actual;later_unexpected;"
+                 "mode;run\r\n"
+                 "type;s1:2;a;1;1;f;float;integer;1000;700;;;0,25;0,6;0;0;;0;static;\r\n"
+                 "loop;s1:4;a;2;1;f;continue;;100;;0,2;loop;0,8;0,9;0;0;;;static;\r\n");
+    json_t *json = json_loads(RUN_TVM("compare", "--json", "a.csv").out, 0, NULL);
+    double right = 0;
+    double perfect = 0;
+    double saved = 0;
+    cr_assert_eq(json_unpack(json, "{s[{s{s{sf sf}} s[{sf}]}]}", "logs", "uncompiled", "types",
+                             "right", &right, "perfect", &perfect, "guards", "misses_saved",
+                             &saved),
+                 0);
+    cr_expect(right == 0.3 && perfect == 0.6 && saved == 80);
+    json_decref(json);
+}
+
 Test(compare, says_when_logs_have_nothing_in_common) {
     RunResult result = compare_with_guessed(HEADER);
     cr_expect_eq(result.status, 0);
