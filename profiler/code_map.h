@@ -21,7 +21,6 @@ typedef struct CodeRange {
 } CodeRange;
 
 typedef struct CodeMap {
-    struct CodeMap *older;
     uintptr_t start, end;
     uintptr_t stub_start, stub_end; /* through which its rare calls go: see jit/gccjit/rare.h */
     CodePosition *positions;
@@ -29,12 +28,19 @@ typedef struct CodeMap {
     CodeRange ranges[]; /* by rising offset */
 } CodeMap;
 
-/* Each takes the newest of a list, since addresses are used again. All are safe in a signal
- * handler. */
+/* All the maps of a run. Its entries lie side by side, since a sample has to search them with cold
+ * caches. One thread may add to it while signal handlers search. */
+typedef struct CodeIndex {
+    struct CodeSpan *spans;
+    uint32_t count;
+} CodeIndex;
+
+/* Takes over the map. */
+void code_index_add(CodeIndex *index, CodeMap *map);
 
 /* NULL if the address is in no unit. */
-const CodeMap *code_map_find(const CodeMap *newest, uintptr_t address);
-bool code_map_is_stub(const CodeMap *newest, uintptr_t address);
+const CodeMap *code_index_find(const CodeIndex *index, uintptr_t address);
+bool code_index_has_stub(const CodeIndex *index, uintptr_t address);
 
 /* The address must be in the map's code. */
 const CodePosition *code_map_position(const CodeMap *map, uintptr_t address);

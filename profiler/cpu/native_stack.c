@@ -20,7 +20,7 @@ static const int PRESERVED_REGISTERS[] = {3, 6, 12, 13, 14, 15};
 typedef struct Unwinding {
     NativeStack *stack;
     const Vm *vm;
-    const CodeMap *maps;
+    const CodeIndex *maps;
     const ucontext_t *interrupted;
     bool has_passed_handler;
 } Unwinding;
@@ -30,17 +30,17 @@ static void add_all_registers(Clues *clues, const ucontext_t *context) {
         clues->words[clues->count++] = (uintptr_t)context->uc_mcontext.gregs[number];
 }
 
-static bool returns_from_stub(const CodeMap *maps, uintptr_t address) {
+static bool returns_from_stub(const CodeIndex *maps, uintptr_t address) {
     int32_t distance = 0;
     const uint8_t *call = (const uint8_t *)address - 1 - sizeof distance;
-    if (!code_map_find(maps, (uintptr_t)call) || call[0] != CALL_OPCODE)
+    if (!code_index_find(maps, (uintptr_t)call) || call[0] != CALL_OPCODE)
         return false;
     memcpy(&distance, call + 1, sizeof distance);
-    return code_map_is_stub(maps, address + (uintptr_t)(intptr_t)distance);
+    return code_index_has_stub(maps, address + (uintptr_t)(intptr_t)distance);
 }
 
 /* The stub's frame is small, and its return address unmistakable. */
-static void pass_stub(NativeStack *stack, const CodeMap *maps) {
+static void pass_stub(NativeStack *stack, const CodeIndex *maps) {
     const uintptr_t *words = stack->stack_pointer;
     for (int i = 0; i <= STUB_FRAME_WORDS; i++) {
         if (!returns_from_stub(maps, words[i]))
@@ -48,17 +48,17 @@ static void pass_stub(NativeStack *stack, const CodeMap *maps) {
         for (int saved = i > STUB_SAVED_WORDS ? i - STUB_SAVED_WORDS : 0; saved < i; saved++)
             stack->compiled.words[stack->compiled.count++] = words[saved];
         stack->address = words[i] - 1;
-        stack->map = code_map_find(maps, stack->address);
+        stack->map = code_index_find(maps, stack->address);
         stack->stack_pointer = words + i + 1;
         return;
     }
 }
 
 /* False if the address is in C code. */
-static bool reach_compiled(NativeStack *stack, const CodeMap *maps, uintptr_t address,
+static bool reach_compiled(NativeStack *stack, const CodeIndex *maps, uintptr_t address,
                            const Clues *clues, uintptr_t stack_pointer) {
-    stack->map = code_map_find(maps, address);
-    if (!stack->map && !code_map_is_stub(maps, address))
+    stack->map = code_index_find(maps, address);
+    if (!stack->map && !code_index_has_stub(maps, address))
         return false;
     stack->address = address;
     stack->compiled = *clues;
@@ -94,12 +94,11 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *context) {
     return ++stack->c_frame_count < NATIVE_FRAME_LIMIT ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-void native_stack_read(NativeStack *stack, const Vm *vm, const CodeMap *maps,
+void native_stack_read(NativeStack *stack, const Vm *vm, const CodeIndex *maps,
                        const ucontext_t *interrupted) {
     const greg_t *registers = interrupted->uc_mcontext.gregs;
-    uintptr_t address = (uintptr_t)registers[REG_RIP];
-    stack->second_argument = (uintptr_t)registers[REG_RSI];
-    stack->is_innermost = code_map_find(maps, address) != NULL;
+    uintptr_t address = native_address(interrupted);
+    stack->is_innermost = code_index_find(maps, address) != NULL;
     Clues clues = {0};
     add_all_registers(&clues, interrupted);
     if (!reach_compiled(stack, maps, address, &clues, (uintptr_t)registers[REG_RSP]))

@@ -22,10 +22,9 @@ typedef struct Clues {
 } Clues;
 
 typedef struct NativeStack {
-    Clues c_frames[NATIVE_FRAME_LIMIT]; /* innermost first */
+    Clues *c_frames; /* the caller's room for NATIVE_FRAME_LIMIT; innermost first */
     unsigned c_frame_count;
     bool is_collecting, is_compiling;
-    uintptr_t second_argument; /* its register, which is `base` throughout most handlers */
 
     /* The compiled frame beyond those, if `map` is not NULL. */
     const CodeMap *map;
@@ -35,8 +34,18 @@ typedef struct NativeStack {
     const uintptr_t *stack_pointer;
 } NativeStack;
 
+static inline uintptr_t native_address(const ucontext_t *interrupted) {
+    return (uintptr_t)interrupted->uc_mcontext.gregs[REG_RIP];
+}
+
+/* The registers of a function's second and third arguments. Through most of a handler they hold its
+ * base and its step. */
+static inline uintptr_t native_argument(const ucontext_t *interrupted, int number) {
+    return (uintptr_t)interrupted->uc_mcontext.gregs[number == 2 ? REG_RSI : REG_RDX];
+}
+
 /* For a signal handler. It can fault if the stack is being switched. */
-void native_stack_read(NativeStack *stack, const Vm *vm, const CodeMap *maps,
+void native_stack_read(NativeStack *stack, const Vm *vm, const CodeIndex *maps,
                        const ucontext_t *interrupted);
 
 #endif

@@ -6,6 +6,7 @@
 #include "profiler/cpu/sampler.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -22,8 +23,9 @@ static const int FAULTS[] = {SIGSEGV, SIGBUS};
 
 struct CpuSampler {
     CallTree tree;
-    CodeMap *maps;
-    int64_t start; /* on the monotonic clock */
+    CodeIndex maps;
+    pthread_mutex_t maps_lock; /* for adding */
+    int64_t start;             /* on the monotonic clock */
     bool is_locked, is_stopped;
 };
 
@@ -68,7 +70,7 @@ static void take_sample(const SampledThread *thread, const ucontext_t *interrupt
                         uint32_t count) {
     CpuSampler *sampler = thread->sampler;
     SampledStack stack;
-    stack_walk(&stack, thread->vm, __atomic_load_n(&sampler->maps, __ATOMIC_ACQUIRE), interrupted);
+    stack_walk(&stack, thread->vm, &sampler->maps, interrupted);
     if (thread->label)
         stack.frames[stack.depth++] = SAMPLED_LABEL_FRAME(thread->label);
     lock(sampler);
@@ -115,7 +117,8 @@ static void on_fault(int number) {
 
 CpuSampler *sampler_new(uint32_t delay) {
     CpuSampler *sampler = memory_zeroed(1, sizeof *sampler);
-    sampler->tree = call_tree_new();
+    call_tree_start(&sampler->tree);
+    pthread_mutex_init(&sampler->maps_lock, NULL);
     sampler->start = read_clock(CLOCK_MONOTONIC) + (int64_t)delay * (NANOSECONDS_PER_SECOND / 1000);
     struct sigaction fault = {.sa_handler = on_fault, .sa_flags = SA_NODEFER | SA_ONSTACK};
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
@@ -175,10 +178,9 @@ void sampler_detach(void) {
 }
 
 void sampler_add_code(CpuSampler *sampler, CodeMap *map) {
-    map->older = __atomic_load_n(&sampler->maps, __ATOMIC_ACQUIRE);
-    while (!__atomic_compare_exchange_n(&sampler->maps, &map->older, map, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_ACQUIRE))
-        continue;
+    pthread_mutex_lock(&sampler->maps_lock);
+    code_index_add(&sampler->maps, map);
+    pthread_mutex_unlock(&sampler->maps_lock);
 }
 
 const CallTree *sampler_stop(CpuSampler *sampler) {

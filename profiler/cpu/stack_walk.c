@@ -22,7 +22,7 @@ typedef struct Place {
 typedef struct Walk {
     SampledStack *stack;
     const Vm *vm;
-    const CodeMap *maps;
+    const CodeIndex *maps;
     const ucontext_t *interrupted;
     NativeStack native;
 
@@ -189,7 +189,7 @@ static bool runs_code(const Walk *walk, Place place) {
 /* The registers of a recursive function may still hold the bases of its callers, so the highest is
  * taken. */
 static Place find_compiled(Walk *walk, uintptr_t address, const Clues *clues) {
-    const CodeMap *map = code_map_find(walk->maps, address);
+    const CodeMap *map = code_index_find(walk->maps, address);
     Place best = {.map = map, .code = code_map_position(map, address)};
     for (unsigned i = 0; i < clues->count; i++) {
         Place place = best;
@@ -246,7 +246,7 @@ static bool walk_without_base(Walk *walk, Place innermost) {
     for (int i = 0; i < SPILL_WORDS; i++) {
         uintptr_t call = walk->native.stack_pointer[i] - 1;
         Place caller =
-            code_map_find(walk->maps, call) ? find_compiled(walk, call, &clues) : (Place){0};
+            code_index_find(walk->maps, call) ? find_compiled(walk, call, &clues) : (Place){0};
         if (caller.base)
             return walk_from(walk, caller);
     }
@@ -290,6 +290,18 @@ static bool walk_execution(Walk *walk, Place witness) {
     return attempt(walk, follow_execution);
 }
 
+/* The usual case in the interpreter, which needs no unwinding. */
+static bool walk_handler(Walk *walk) {
+    const Value *base = (const Value *)native_argument(walk->interrupted, 2);
+    uintptr_t step = native_argument(walk->interrupted, 3);
+    const Routine *routine = routine_at(walk->execution, base);
+    if (!routine || !has_step(routine, step))
+        return false;
+    walk->place = (Place){.base = base, .position = link_make(LINK_INTERPRETED, step)};
+    walk->stack->activity = activity_at(walk, walk->place);
+    return follow_links(walk);
+}
+
 static bool walk_running(Walk *walk) {
     const NativeStack *native = &walk->native;
     Place place = {0};
@@ -306,11 +318,9 @@ static bool walk_running(Walk *walk) {
     }
     for (unsigned i = 0; i < native->c_frame_count; i++)
         place = find_interpreted(walk, &native->c_frames[i], place);
-    bool is_certain = native->is_innermost ||
-                      (place.position && (uintptr_t)place.base == native->second_argument);
-    if (!is_certain && walk_execution(walk, place))
+    if (!native->is_innermost && walk_execution(walk, place))
         return true;
-    if (!is_certain && native->c_frame_count)
+    if (native->c_frame_count && (uintptr_t)place.base != native_argument(walk->interrupted, 2))
         place = find_entered(walk, &native->c_frames[0], place);
     if (!place.base)
         return false;
@@ -334,17 +344,23 @@ static bool read_native_stack(Walk *walk) {
     return true;
 }
 
-void stack_walk(SampledStack *stack, const Vm *vm, const CodeMap *maps,
+void stack_walk(SampledStack *stack, const Vm *vm, const CodeIndex *maps,
                 const ucontext_t *interrupted) {
+    Clues c_frames[NATIVE_FRAME_LIMIT];
     Walk walk = {.stack = stack,
+                 .native.c_frames = c_frames,
                  .vm = vm,
                  .maps = maps,
                  .interrupted = interrupted,
                  .execution = &vm->execution};
     const NativeStack *native = &walk.native;
     stack->depth = 0;
-    attempt(&walk, read_native_stack);
-    bool is_whole = attempt(&walk, walk_running);
+    bool is_whole =
+        !code_index_find(maps, native_address(interrupted)) && attempt(&walk, walk_handler);
+    if (!is_whole) {
+        attempt(&walk, read_native_stack);
+        is_whole = attempt(&walk, walk_running);
+    }
     if (!is_whole)
         stack->activity = native->map ? ACTIVITY_COMPILED : ACTIVITY_INTERPRETER;
     if (!is_whole && native->map)

@@ -46,7 +46,7 @@ typedef struct SampledStack {
     SampledFrame frames[SAMPLED_DEPTH_LIMIT + 2]; /* innermost first; with room for two labels */
 } SampledStack;
 
-void stack_walk(SampledStack *stack, const Vm *vm, const CodeMap *maps,
+void stack_walk(SampledStack *stack, const Vm *vm, const CodeIndex *maps,
                 const ucontext_t *interrupted);
 
 /* For the handler of SIGSEGV and SIGBUS, which must not block them. It returns only if the fault is
