@@ -26,6 +26,7 @@ static json_t *gather_totals(const Vm *vm) {
     set_count(totals, "invalidations", jit.invalidations);
     set_count(totals, "samples", 0); /* known only at the end */
     set_seconds(totals, "ir_seconds", jit.ir_seconds);
+    set_seconds(totals, "profile_seconds", jit.profile_seconds);
     set_seconds(totals, "gcc_seconds", jit.gcc_seconds);
     set_count(totals, "worker_peak_bytes", jit.worker_peak_bytes);
     set_count(totals, "minor_collections", gc.minor_collections);

@@ -41,6 +41,7 @@ typedef struct JitStatistics {
     uint64_t deopts;        /* guards that failed, each counted once */
     uint64_t invalidations; /* units discarded because an assumption broke */
     double ir_seconds;      /* in tvm's own passes */
+    double profile_seconds; /* the part of that in which profiles were made */
     double gcc_seconds;     /* waiting for the worker's results, whether or not the script ran */
     size_t worker_peak_bytes;
 } JitStatistics;

@@ -21,12 +21,12 @@ static void name_unit(const Target *target, Unit *unit) {
             *letter = '_';
 }
 
-static bool build(const Compiler *compiler, const Target *target, Graph *graph,
-                  ProfileList *profiles) {
+static bool build(Compiler *compiler, const Target *target, Graph *graph, ProfileList *profiles) {
     BuildRequest request = {.vm = compiler->vm,
                             .routine = target->routine,
                             .header = target->header,
                             .profile = compiler->options.profile,
+                            .profile_seconds = &compiler->statistics.profile_seconds,
                             .history = policy_history,
                             .inlines = !compiler->options.no_inline,
                             .keeps_unseen_code = target->compilations > THOROUGH_COMPILATIONS};

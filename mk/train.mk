@@ -9,7 +9,7 @@ NOT_LEARNT := '*/bench/corpus/*' '*/bench/libraries/*' '*/bench/support/*' \
               '*/ustring/charsets.lua' '*/http/bit.lua'
 TRAIN = LC_ALL=C; $(BUILD)/tvm train $(addprefix --exclude=,$(NOT_LEARNT))
 
-.PHONY: corpus train cross-validate
+.PHONY: corpus train cross-validate bench-predictor
 corpus:
 	@$(INSTALL_PACKAGES) build libraries
 	@$(MAKE) $(SUBMAKE_FLAGS) all
@@ -22,5 +22,9 @@ train: corpus
 # For trying features and settings, after `make corpus`. It never sees the held-out packages.
 cross-validate: all
 	@$(TRAIN) -o $(CORPUS)/trial.model $(CORPUS)/train/*
+
+bench-predictor: all
+	@$(INSTALL_PACKAGES) libraries
+	@scripts/prediction_cost.sh $(BUILD)/tvm
 
 $(BUILD)/predictor/model.o: $(MODEL)

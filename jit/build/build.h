@@ -20,6 +20,7 @@ typedef struct BuildRequest {
     Routine *routine;
     uint32_t header; /* of the loop to compile, or WHOLE_FUNCTION */
     ProfileSource *profile;
+    double *profile_seconds; /* gets the time that it takes added */
     SiteHistory (*history)(const Routine *routine, uint32_t pc);
     bool inlines;
     bool keeps_unseen_code; /* rather than leave it to the interpreter */

@@ -19,7 +19,9 @@ const Profile *profile_of(Builder *builder, Prototype *prototype) {
     for (uint32_t i = 0; i < profiles->count; i++)
         if (profiles->items[i]->prototype == prototype)
             return profiles->items[i];
+    double start = clock_seconds();
     VECTOR_PUSH(*profiles, profile_make(builder->request->profile, prototype));
+    *builder->request->profile_seconds += clock_seconds() - start;
     return profiles->items[profiles->count - 1];
 }
 
