@@ -289,7 +289,7 @@ static void prepare(Run *run) {
     jit->context = run;
     jit->cache_folder = jit->max_tier > 1 ? cache_choice_for_run(&options->cache) : NULL;
     /* A model may be trained again under the same name. */
-    if (options->model_path)
+    if (options->model_path && run->predictor.judge.model.header)
         options->cache.settings += run->predictor.judge.model.header->checksum;
     jit->cache_settings = cache_choice_settings(&options->cache, mode_names[options->mode]);
     jit->mapped = options->samples_cpu ? on_mapped : NULL;

@@ -103,7 +103,14 @@ static Test classify_equality(const Terms *terms, Branch *branch) {
         negate(branch);
         return TEST_NIL;
     }
-    return term_constant(terms, branch->right) ? TEST_EQUAL_CONSTANT : TEST_EQUAL;
+    if (!term_constant(terms, branch->right))
+        return TEST_EQUAL;
+    const Constant *divisor = term_comes_from(branch->left, OP_MOD)
+                                  ? term_constant(terms, term_origin(branch->left)->operands[1])
+                                  : NULL;
+    if (divisor && divisor->kind == CONSTANT_INTEGER && divisor->integer > 1)
+        branch->modulus = divisor->integer;
+    return TEST_EQUAL_CONSTANT;
 }
 
 static Test classify_order(const Terms *terms, Branch *branch) {

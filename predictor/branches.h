@@ -70,7 +70,8 @@ typedef struct Branch {
     bool is_negated; /* the condition as written holds if the answer is no */
     Idiom idiom;
     unsigned clues;
-    double trips; /* of a numeric for whose bounds are literals */
+    int64_t modulus; /* the n of `x % n == literal`, if it is a literal above 1; else zero */
+    double trips;    /* of a numeric for whose bounds are literals */
 
     /* The tested value, or the operands of `comparison` with any literal on the right; a numeric
      * for's limit and start; what makes a generic for's iterator. `right` may be NULL. */

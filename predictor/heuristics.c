@@ -64,6 +64,12 @@ static double selection(const Branch *branch, double strength) {
     return branch->idiom == IDIOM_SELECTION && is_value ? favour(BRANCH_JUMPED, strength) : ABSTAIN;
 }
 
+static double remainder_test(const Branch *branch, double strength) {
+    if (branch->modulus == 0)
+        return ABSTAIN;
+    return expect_no(branch, true, fmin(1 - 1 / (double)branch->modulus, strength));
+}
+
 static double default_value(const Branch *branch, double strength) {
     return branch->idiom == IDIOM_DEFAULT ? favour(BRANCH_JUMPED, strength) : ABSTAIN;
 }
@@ -160,25 +166,26 @@ static const struct {
     {"counted loop", counted_loop, 0.999, true},
     {"loop", loop, 0.82, true},
     {"selection", selection, 0.96, true},
-    {"default", default_value, 0.79, false},
-    {"loop exit", loop_exit, 0.67, false},
-    {"opcode", opcode, 0.70, false},
-    {"pointer", pointer, 0.67, false},
-    {"bound", bound, 0.68, false},
-    {"negation", negation, 0.63, false},
-    {"flag", flag, 0.68, false},
+    {"remainder", remainder_test, 0.99, true},
+    {"default", default_value, 0.73, false},
+    {"loop exit", loop_exit, 0.66, false},
+    {"opcode", opcode, 0.71, false},
+    {"pointer", pointer, 0.63, false},
+    {"bound", bound, 0.66, false},
+    {"negation", negation, 0.62, false},
+    {"flag", flag, 0.66, false},
     {"never set", never_set, 0.59, false},
-    {"left out", left_out, 0.84, false},
-    {"search", search, 0.71, false},
-    {"rare name", rare_name, 0.70, false},
-    {"usual name", usual_name, 0.66, false},
+    {"left out", left_out, 0.86, false},
+    {"search", search, 0.68, false},
+    {"rare name", rare_name, 0.73, false},
+    {"usual name", usual_name, 0.67, false},
     {"use", use, 0.59, false},
     {"failure", failure, 0.84, false},
-    {"give up", give_up, 0.74, false},
-    {"return", early_return, 0.56, false},
+    {"give up", give_up, 0.72, false},
+    {"return", early_return, 0.58, false},
     {"message", message, 0.62, false},
     {"record", record, 0.71, false},
-    {"call", call, 0.56, false},
+    {"call", call, 0.55, false},
 };
 _Static_assert(COUNT_OF(heuristics) == HEURISTIC_COUNT, "a prediction has room for every reason");
 

@@ -5,7 +5,7 @@
 
 #include "predictor/branches.h"
 
-enum { HEURISTIC_COUNT = 25 };
+enum { HEURISTIC_COUNT = 26 };
 
 typedef struct Reason {
     const char *heuristic;

@@ -232,7 +232,7 @@ static void scan_function(Scan *scan) {
 }
 
 static Outline *outline_of(Chunk *chunk) {
-    void *published = atomic_load_explicit(&chunk->outline, memory_order_acquire);
+    Outline *published = __atomic_load_n(&chunk->outline, __ATOMIC_ACQUIRE);
     if (published)
         return published;
     Scan scan = {.outline = new_outline(FIRST_CAPACITY)};
@@ -242,7 +242,8 @@ static Outline *outline_of(Chunk *chunk) {
         scan_function(&scan);
     }
     free(scan.slots);
-    if (atomic_compare_exchange_strong(&chunk->outline, &published, scan.outline))
+    if (__atomic_compare_exchange_n(&chunk->outline, &published, scan.outline, false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return scan.outline;
     free(scan.outline);
     return published;

@@ -214,7 +214,7 @@ Survey survey_make(const Terms *terms) {
     Arena *arena = &survey.graph.arena;
     survey.blocks = arena_allocate(arena, survey.graph.count * sizeof *survey.blocks);
     survey.facts = arena_allocate(arena, terms->all.count * sizeof *survey.facts);
-    survey.earlier_store = arena_allocate(arena, prototype->length * sizeof *survey.earlier_store);
+    survey.earlier_store = arena_allocate(arena, prototype->length * sizeof(const Operation *));
     follow_moves(&survey);
     name_locals(&survey);
     sum_blocks(&survey);

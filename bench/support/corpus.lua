@@ -39,6 +39,10 @@ local function signed(value)
 end
 corpus.bit = {
     band = function(a, b) return signed(a & b) end,
+    bor = function(a, b) return signed(a | (b or 0)) end,
+    tobit = signed,
+    arshift = function(a, n) return signed(a) // (1 << n) end,
+    ror = function(a, n) return signed((a & 0xffffffff) >> n | a << 32 - n) end,
     lshift = function(a, n) return signed(a << n) end,
     rshift = function(a, n) return signed((a & 0xffffffff) >> n) end,
     tohex = function(a, digits) return ("%08x"):format(a & 0xffffffff):sub(-(digits or 8)) end,

@@ -9,7 +9,7 @@ require "pgf.gd"
 local display = require "pgf.gd.interface.InterfaceToDisplay"
 local Path = require "pgf.gd.model.Path"
 display.bind(require "pgf.gd.bindings.Binding")
-for _, library in ipairs{"trees", "layered", "force", "circular"} do
+for _, library in ipairs{"trees", "layered", "force", "circular", "planar", "phylogenetics", "force.jedi"} do
     require("pgf.gd." .. library .. ".library")
 end
 

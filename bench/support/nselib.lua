@@ -6,3 +6,4 @@ corpus.provide{
     nmap = {registry = {args = {}}, socket = {}, debugging = function() return 0 end},
     unittest = {testing = corpus.nothing},
 }
+rawset(require "stdnse", "silent_require", require)

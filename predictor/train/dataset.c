@@ -20,6 +20,11 @@ typedef struct Owner {
     uint32_t group;
 } Owner;
 
+typedef struct FeatureName {
+    uint64_t key;
+    uint32_t index;
+} FeatureName;
+
 static int compare_numbers(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }
@@ -37,8 +42,7 @@ static int compare_owners(const void *a, const void *b) {
 }
 
 static int compare_names(const void *a, const void *b) {
-    return compare_numbers(((const FeatureName *)a)->feature.key,
-                           ((const FeatureName *)b)->feature.key);
+    return compare_numbers(((const FeatureName *)a)->key, ((const FeatureName *)b)->key);
 }
 
 static int compare_entries(const void *a, const void *b) {
@@ -67,7 +71,7 @@ static const Source *load_source(Dataset *dataset, char *path) {
     free(error);
     if (source->main) {
         const Chunk *chunk = source->main->chunk;
-        size_t size = sizeof *source->functions;
+        size_t size = sizeof(Prototype *);
         source->functions = memory_zeroed(chunk->prototypes.count, size);
         memcpy(source->functions, chunk->prototypes.items, chunk->prototypes.count * size);
         qsort(source->functions, chunk->prototypes.count, size, compare_identities);
@@ -81,17 +85,17 @@ static Prototype *find_prototype(Dataset *dataset, const StoredFunction *functio
         return NULL;
     const Prototype *wanted = &(Prototype){.identity = function->identity};
     Prototype **found = bsearch(&wanted, source->functions, source->main->chunk->prototypes.count,
-                                sizeof *source->functions, compare_identities);
+                                sizeof(Prototype *), compare_identities);
     return found ? *found : NULL;
 }
 
 static void add_entries(Dataset *dataset, Example *example, const Features *features) {
     example->first_entry = dataset->entries.count;
     for (uint32_t i = 0; i < features->count; i++) {
-        FeatureName wanted = {features->items[i], dataset->names.count};
+        FeatureName wanted = {features->items[i].key, dataset->names.count};
         FeatureName *name = intern(&dataset->name_index, &wanted, sizeof wanted, compare_names);
         if (name->index == dataset->names.count)
-            VECTOR_PUSH(dataset->names, name);
+            VECTOR_PUSH(dataset->names, features->items[i]);
         VECTOR_PUSH(dataset->entries, (Entry){name->index, features->items[i].value});
     }
     Entry *entries = &dataset->entries.items[example->first_entry];
@@ -155,7 +159,7 @@ void dataset_features(const Dataset *dataset, const Example *example, Features *
     features->count = 0;
     for (uint32_t i = 0; i < example->entry_count; i++) {
         Entry entry = dataset->entries.items[example->first_entry + i];
-        VECTOR_PUSH(*features, dataset->names.items[entry.name]->feature);
+        VECTOR_PUSH(*features, dataset->names.items[entry.name]);
         features->items[i].value = entry.value;
     }
 }

@@ -27,17 +27,12 @@ typedef struct Program {
     uint32_t stale_functions; /* whose source is gone or has changed */
 } Program;
 
-typedef struct FeatureName {
-    Feature feature;
-    uint32_t index;
-} FeatureName;
-
 /* Empty when zeroed. */
 typedef struct Dataset {
     VECTOR(Program) programs;
     VECTOR(Example) examples; /* by rising program */
     VECTOR(Entry) entries;
-    VECTOR(FeatureName *) names;
+    Features names;                      /* one of each, whatever its value */
     VECTOR(const char *) exclusions;     /* shell patterns for the paths of sources to leave out */
     void *name_index, *sources, *owners; /* tsearch trees */
 } Dataset;

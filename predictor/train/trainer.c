@@ -12,9 +12,9 @@
 
 /* An example weighs its executions to this power. At 1, a handful of branches would be all that is
  * learnt of each program. */
-static const double EXECUTIONS_POWER = 0.25;
+static const double EXECUTIONS_POWER = 0.5;
 /* A program's examples together weigh their number to this power, however long it ran. */
-static const double SITES_POWER = 0.3;
+static const double SITES_POWER = 0.5;
 
 enum {
     ROUNDS = 200,
@@ -30,7 +30,7 @@ static const char *const settings[][2] = {
     {"max_bin", "8"},
     {"max_depth", "6"}, /* ModelNode.size has room for 7 */
     {"eta", "0.05"},
-    {"min_child_weight", "1"},
+    {"min_child_weight", "2"},
     {"lambda", "5"},
     {"subsample", "0.8"},
     {"colsample_bynode", "0.04"},
@@ -40,7 +40,7 @@ static const char *const settings[][2] = {
 
 /* In XGBoost's compressed sparse rows. */
 typedef struct Matrix {
-    VECTOR(const Feature *) columns;
+    Features columns;
     VECTOR(size_t) row_starts;
     VECTOR(unsigned) indices;
     VECTOR(float) values, labels, weights, priors;
@@ -74,7 +74,7 @@ static int *choose_columns(const Dataset *dataset, const bool *chosen, Matrix *m
         bool is_used = seen[name].groups * GROUPS_PER_OCCURRENCE >= groups;
         columns[name] = is_used ? (int)matrix->columns.count : UNUSED;
         if (is_used)
-            VECTOR_PUSH(matrix->columns, &dataset->names.items[name]->feature);
+            VECTOR_PUSH(matrix->columns, dataset->names.items[name]);
     }
     free(seen);
     return columns;
@@ -122,7 +122,7 @@ static Matrix make_matrix(const Dataset *dataset, const bool *chosen) {
         VECTOR_PUSH(matrix.priors, 0);
         for (uint32_t k = 0; k < example->entry_count; k++) {
             Entry entry = entries_of(dataset, example)[k];
-            if (dataset->names.items[entry.name]->feature.key == prior)
+            if (dataset->names.items[entry.name].key == prior)
                 matrix.priors.items[matrix.labels.count] = entry.value;
             if (columns[entry.name] == UNUSED)
                 continue;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct Conversion {
-    const Feature *const *columns;
+    const Feature *columns;
     uint32_t column_count;
     uint16_t *feature_of; /* by column: one more than its index in `features`, or zero */
     VECTOR(ModelFeature) features;
@@ -15,8 +15,8 @@ typedef struct Conversion {
 
 static uint16_t feature_of(Conversion *conversion, uint32_t column) {
     if (!conversion->feature_of[column]) {
-        ModelFeature feature = {.key = conversion->columns[column]->key};
-        memcpy(feature.name, conversion->columns[column]->name, sizeof feature.name);
+        ModelFeature feature = {.key = conversion->columns[column].key};
+        memcpy(feature.name, conversion->columns[column].name, sizeof feature.name);
         VECTOR_PUSH(conversion->features, feature);
         conversion->feature_of[column] = (uint16_t)conversion->features.count;
     }
@@ -81,14 +81,14 @@ static Model finish(const Conversion *conversion, uint32_t feature_count, uint32
     return model;
 }
 
-bool trees_to_model(const char *const *dumps, size_t count, const Feature *const *columns,
+bool trees_to_model(const char *const *dumps, size_t count, const Feature *columns,
                     uint32_t column_count, Model *model) {
     Conversion conversion = {.columns = columns,
                              .column_count = column_count,
                              .feature_of = memory_zeroed(column_count + 1, sizeof(uint16_t))};
     VECTOR_PUSH(conversion.features, (ModelFeature){feature_key(FEATURE_PRIOR), 1, FEATURE_PRIOR});
     for (uint32_t column = 0; column < column_count; column++)
-        conversion.feature_of[column] = columns[column]->key == conversion.features.items[0].key;
+        conversion.feature_of[column] = columns[column].key == conversion.features.items[0].key;
     ModelHeader fitting = {.feature_count = 1};
     bool is_understood = true;
     for (size_t i = 0; is_understood && i < count; i++) {

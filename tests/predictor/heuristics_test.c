@@ -96,6 +96,7 @@ Test(heuristics, read_comparisons_either_way_round) {
     expect_lean("if a <= #t then b = 1 end", "bound", true);
     expect_lean("if t.maxSize < a then b = 1 end", "bound", false);
     expect_branch("if a < c then b = 1 end", 0, "", 0.5);
+    expect_branch("if a % 20 ~= 0 then f() end", 0, "remainder", 0.95);
 }
 
 Test(heuristics, expect_values_to_be_there) {

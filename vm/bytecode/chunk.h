@@ -19,7 +19,7 @@ typedef struct Chunk {
     size_t block_bytes;
     struct Program *program;   /* the predictor's view of the other chunks, or NULL */
     const struct Judge *judge; /* what predicts its branches; NULL for the built-in model */
-    void *_Atomic outline;     /* one block from malloc, which the predictor makes on demand */
+    struct Outline *outline;   /* one block from malloc, which the predictor makes on demand */
 } Chunk;
 
 /* With one reference. */
