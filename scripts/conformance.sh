@@ -65,6 +65,7 @@ check_version
 unset LUA_INIT LUA_INIT_5_4 LUA_PATH LUA_PATH_5_4
 scratch=$(mktemp -d) || exit 1
 trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
+export XDG_CACHE_HOME=$scratch/cache
 cores=${CORES:-$(nproc)}
 unmodified=0 with_skips=0 failed=0
 for name in "${names[@]}"; do

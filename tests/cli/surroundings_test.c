@@ -1,4 +1,4 @@
-/* A script's surroundings: how its file was saved, the locale, and Ctrl-C. */
+/* A script's surroundings: how its file was saved, the locale, coverage, and Ctrl-C. */
 #include "tests/support/run.h"
 #include "vm/base.h"
 
@@ -34,6 +34,14 @@ Test(surroundings, exiting_from_a_coroutine_closes_the_variables_of_the_main_one
               "coroutine.wrap(os.exit)(3, true)");
     cr_expect_eq(result.status, 3);
     cr_expect_str_eq(result.out, "closed\n");
+}
+
+Test(surroundings, coverage_changes_no_event_of_a_hook) {
+    scratch_write("s.lua", "local function f(n)\n if n then n = 1 else n = 2 end\n return n end\n"
+                           "debug.sethook(print, 'l', 1) f(1) debug.sethook()");
+    RunResult plain = RUN_TVM("s.lua");
+    cr_expect(text_contains(plain.out, "line\t2\ncount\tnil\n"), "%s", plain.out);
+    cr_expect_str_eq(RUN_TVM("--coverage=s.info", "s.lua").out, plain.out);
 }
 
 /* Each is compiled by the time it says that it is ready, and calls nothing afterwards. */

@@ -52,11 +52,12 @@ static void report_lines(Vm *vm, Value *base, const Step *step) {
     }
 }
 
-/* Copies are not counted: a frame that leaves compiled code has made some of them already. */
+/* Only steps that every run has are counted: coverage adds its own, and a frame that leaves
+ * compiled code has made some of its copies already. */
 static void count_step(Vm *vm, Value *base, const Step *step, StepKind kind) {
     const Routine *routine = frame_routine(base);
     Hook *hook = coroutine_hook(vm->running);
-    if (kind == STEP_move || kind == STEP_load ||
+    if (kind == STEP_move || kind == STEP_load || kind == STEP_count ||
         (kind == STEP_return_many &&
          follows_tail_call(routine->prototype, routine_pc(routine, step))) ||
         --hook->countdown > 0)
