@@ -28,6 +28,20 @@ Test(memory, running_out_of_address_space_is_catchable) {
     cr_assert_geq(exhaust("--max-tier=1", "--max-memory=1T", 128), 30);
 }
 
+Test(memory, stacks_give_their_addresses_back) {
+    const char *script = "local function nest() return coroutine.wrap(nest)() end\n"
+                         "assert(not pcall(nest))\n"
+                         "local all = {}\n"
+                         "for i = 1, 100000 do\n"
+                         "    all[i] = coroutine.wrap(function() coroutine.yield() return i end)\n"
+                         "    all[i]()\n"
+                         "end\n"
+                         "print(all[1]() + all[#all]())";
+    RunResult run = run_tvm((RunRequest){.arguments = RUN_LIST("--max-tier=0", "-e", script),
+                                         .address_space_megabytes = 400});
+    cr_assert_str_eq(run.out, "100001\n", "%s", run.err);
+}
+
 Test(memory, garbage_does_not_stand_in_the_way_of_a_long_string) {
     RunResult run = RUN_TVM("--max-memory=16M", "-e",
                             "for i = 1, 5 do local s = ('x'):rep(10 << 20) type(s) s = nil end");

@@ -97,7 +97,8 @@ static bool system_has_room(Vm *vm, size_t bytes) {
         ration->unprobed_bytes += bytes;
         return true;
     }
-    if (!mapping_leaves_spare(bytes, ration_spare_bytes(vm) / 4 * 3) &&
+    /* A vector takes more addresses than it uses. */
+    if (!mapping_leaves_spare(bytes + bytes / 2, ration_spare_bytes(vm) / 4 * 3) &&
         (bytes > PROBE_INTERVAL || mallinfo2().fordblks < SMALLEST_SPARE / 2))
         return false;
     ration->unprobed_bytes = 0;

@@ -162,11 +162,31 @@ static void trim(Vm *vm, StackPair *pair) {
     pair->grown_bytes = 0;
 }
 
+/* Whether the system could map the pool's pairs, and one more, many times over. */
+static bool addresses_are_plentiful(const StackPool *pool) {
+    return mapping_is_available(((size_t)pool->pairs.count * ADDRESS_SPACE_DIVISOR + 1) *
+                                PAIR_BYTES);
+}
+
 void stack_pool_trim(Vm *vm) {
-    const StackPool *pool = vm->stack_pool;
-    for (uint32_t i = 0; i < pool->pairs.count; i++)
-        if (pool->pairs.items[i]->grown_bytes && !pool->pairs.items[i]->occupant)
-            trim(vm, pool->pairs.items[i]);
+    StackPool *pool = vm->stack_pool;
+    bool unmaps = pool->pairs.count > 0 && !addresses_are_plentiful(pool);
+    uint32_t kept = pool->vacant.count = 0;
+    for (uint32_t i = 0; i < pool->pairs.count; i++) {
+        StackPair *pair = pool->pairs.items[i];
+        if (pair->grown_bytes && !pair->occupant)
+            trim(vm, pair);
+        if (unmaps && pair->bound_count == 0) {
+            munmap(pair->mapping, PAIR_BYTES);
+            free(pair);
+            continue;
+        }
+        pool->pairs.items[kept++] = pair;
+        pair->is_listed = !pair->occupant;
+        if (pair->is_listed)
+            VECTOR_PUSH(pool->vacant, pair);
+    }
+    pool->pairs.count = kept;
 }
 
 static void leave_pair_for_good(Vm *vm, Coroutine *coroutine) {
@@ -190,6 +210,7 @@ void stack_release(Vm *vm, Coroutine *coroutine) {
         leave_pair_for_good(vm, coroutine);
     if (coroutine->copy)
         replace_copy(vm, coroutine, NULL, 0);
+    coroutine->pair->bound_count--;
     coroutine->pair = NULL;
     coroutine->execution.base = NULL;
 }
@@ -298,10 +319,9 @@ static StackPair *find_vacant(StackPool *pool) {
     return NULL;
 }
 
-/* Only if the system would have `spare_pairs` times as much left. */
-static StackPair *add_pair(StackPool *pool, size_t spare_pairs) {
+static StackPair *add_pair(StackPool *pool) {
     StackPair pair;
-    if (pool->pairs.count == PAIR_LIMIT || !mapping_is_available((1 + spare_pairs) * PAIR_BYTES) ||
+    if (pool->pairs.count == PAIR_LIMIT || !mapping_is_available(2 * (size_t)PAIR_BYTES) ||
         !map_pair(&pair, pool->pairs.count))
         return NULL;
     StackPair *added = memory_zeroed(1, sizeof *added);
@@ -319,19 +339,20 @@ static StackPair *share_pair(Vm *vm) {
         if (!pair->occupant->resumer)
             return stack_vacate(vm, pair) ? find_vacant(pool) : NULL;
     }
-    return add_pair(pool, 1);
+    return add_pair(pool);
 }
 
 bool stack_bind(Vm *vm, Coroutine *coroutine, ContextEntry *entry) {
     StackPair *pair = find_vacant(vm->stack_pool);
-    if (!pair)
-        pair =
-            add_pair(vm->stack_pool, (size_t)vm->stack_pool->pairs.count * ADDRESS_SPACE_DIVISOR);
+    if (!pair && vm->stack_pool->pairs.count < PAIR_LIMIT &&
+        addresses_are_plentiful(vm->stack_pool))
+        pair = add_pair(vm->stack_pool);
     if (!pair)
         pair = share_pair(vm);
     if (!pair)
         return false;
     pair->occupant = coroutine;
+    pair->bound_count++;
     coroutine->pair = pair;
     char *low = pair->mapping + GUARD_BYTES;
     start_execution(&coroutine->execution, pair->values, low, NATIVE_STACK_BYTES);

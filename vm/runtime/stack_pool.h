@@ -13,6 +13,7 @@
 typedef struct StackPair {
     Coroutine *occupant;
     char *mapping;
+    size_t bound_count;    /* of coroutines, the occupant included */
     Value *values;         /* where the two stacks meet */
     bool is_listed;        /* in the pool's `vacant` */
     ptrdiff_t grown_bytes; /* beyond what it keeps when trimmed; they count as memory in use */
@@ -88,7 +89,8 @@ static inline ptrdiff_t stack_displacement(const Coroutine *coroutine) {
 /* Notes how far an execution on `pair` has gone, before its `stack_ready` is lowered. */
 void stack_note_growth(Vm *vm, StackPair *pair, const Execution *execution);
 
-/* Returns to the system what vacant pairs have grown by. */
+/* Returns to the system what vacant pairs have grown by, and unused ones whole if it is short
+ * of addresses. */
 void stack_pool_trim(Vm *vm);
 
 #endif
