@@ -22,6 +22,6 @@ void bench_print_sweep(const BenchPlan *plan);
 void bench_print_sweep_json(const BenchPlan *plan);
 
 /* bench_plot.c. An OutputWriter of SVG, whose context is the plan. */
-void bench_plot_sweep(FILE *out, const void *plan);
+void bench_plot_sweep(FILE *out, const void *context);
 
 #endif

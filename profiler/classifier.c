@@ -18,6 +18,8 @@ static const double NEVER_SIMILAR = 0.12;
 static const double GAP_FACTOR = 3;
 /* So runs whose entropies differ by a bit are never similar. */
 static const double DISTANCE_PER_BIT = 0.125;
+/* Without the overlap, entropy has to make do with a tenth of a bit. */
+static const double DISTANCE_PER_BIT_ALONE = 0.3;
 
 typedef struct Cluster {
     uint32_t run;
@@ -45,11 +47,11 @@ Classifier *classifier_new(Criterion criterion) {
 }
 
 static double distance(Criterion criterion, const Cluster *a, const Cluster *b) {
-    double by_entropy = fabs(a->entropy - b->entropy) * DISTANCE_PER_BIT;
+    double bits = fabs(a->entropy - b->entropy);
     if (criterion == BY_ENTROPY_ALONE)
-        return by_entropy;
+        return bits * DISTANCE_PER_BIT_ALONE;
     double by_overlap = 1 - distribution_overlap(&a->edges, &b->edges);
-    return fmax(0, fmax(by_overlap, by_entropy) - hypot(a->noise, b->noise));
+    return fmax(0, fmax(by_overlap, bits * DISTANCE_PER_BIT) - hypot(a->noise, b->noise));
 }
 
 static void close_cluster(Classifier *classifier, uint32_t closed) {

@@ -139,6 +139,9 @@ Test(profile_command, separates_three_kinds_of_input) {
         save(runs[i][0], "--ratio=8", runs[i][1], runs[i][2], i + 1);
     expect_member(RUN_TVM("profile", "classify", "--json", "d1", "l1", "m1", "d2", "l2", "m2"),
                   "groups", "[[\"d1\",\"d2\"],[\"l1\",\"l2\"],[\"m1\",\"m2\"]]");
+    /* Digits and letters mirror each other, so they have the same entropy. */
+    expect_member(RUN_TVM("profile", "classify", "--json", "d1", "l1", "m1"), "groups_by_entropy",
+                  "[[\"d1\",\"l1\"],[\"m1\"]]");
     expect_member(RUN_TVM("profile", "classify", "--json", "d1", "d2"), "groups",
                   "[[\"d1\",\"d2\"]]");
     RunResult result = RUN_TVM("profile", "merge", "-o", "sum", "d1", "d2", "l1");

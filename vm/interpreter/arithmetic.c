@@ -78,6 +78,8 @@ ALWAYS_INLINE Value arithmetic(Vm *vm, Value *base, Step *step, Recording record
         return store_integer(vm, base, step,
                              integer_arithmetic(operation, value_as_small(x), value_as_small(y)));
     }
+    if (recording == RECORD_SETTLED && yields_integers(operation))
+        return record_and_redo(vm, base, step);
     /* Tier 1 has to tell floats from integers anyway, and need not do so twice. */
     if (records_observations(recording) && takes_floats(operation) && value_is_float(x) &&
         value_is_float(y) && try_record(vm, step, recording, TWO_FLOATS)) {

@@ -45,6 +45,8 @@ ALWAYS_INLINE Value branch_on_order(Vm *vm, Value *base, Step *step, Recording r
             return record_and_redo(vm, base, step);
         return branch(vm, base, step, recording, 1, ORDERED(opcode, x, y) == step->detail);
     }
+    if (recording == RECORD_SETTLED)
+        return record_and_redo(vm, base, step);
     if (records_observations(recording) && value_is_float(x) && value_is_float(y) &&
         try_record(vm, step, recording, TWO_FLOATS))
         return branch(vm, base, step, recording, 1,

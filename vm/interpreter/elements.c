@@ -26,13 +26,13 @@ ALWAYS_INLINE Sighting sight_hole(const Table *table) {
 }
 
 /* An access that is not INDEX_IN_ARRAY. */
-static Sighting sight_access(const Vm *vm, Value object, Value key, Metamethod metamethod) {
+ALWAYS_INLINE Sighting sight_access(const Vm *vm, Value object, Value key, Metamethod metamethod) {
     if (!value_is(object, KIND_TABLE))
         return with_facts(sight_values(object, key), INDEX_METAMETHOD);
     Table *table = value_as_table(object);
     Sighting seen = array_item(object, key)
                         ? sight_hole(table)
-                        : with_facts(sight_values(object, key), INDEX_OUTSIDE_ARRAY);
+                        : with_facts(sight_kinds(KIND_TABLE, value_kind(key)), INDEX_OUTSIDE_ARRAY);
     if (!table->metatable)
         return seen;
     if (table_may_have_metamethod(vm, table, metamethod) &&
@@ -76,6 +76,8 @@ OUT_OF_LINE Value record_and_get(Vm *vm, Value *base, Step *step, Value key, Rec
 
 ALWAYS_INLINE Value get_element(Vm *vm, Value *base, Step *step, Recording recording, Value key) {
     const Value *item = array_item(base[step->b], key);
+    if (recording == RECORD_SETTLED && UNLIKELY(!item || *item == VALUE_NIL))
+        return record_and_redo(vm, base, step);
     if (UNLIKELY(!item || *item == VALUE_NIL))
         return try_record_plain(vm, step, recording, key, base[step->b], item)
                    ? get_in_general(vm, base, step, key)
@@ -139,6 +141,8 @@ OUT_OF_LINE Value fill_hole_of_object(Vm *vm, Value *base, Step *step, Value key
 ALWAYS_INLINE Value set_element(Vm *vm, Value *base, Step *step, Recording recording, Value key) {
     Value value = base[step->a];
     Value *item = array_item(base[step->b], key);
+    if (recording == RECORD_SETTLED && UNLIKELY(!item || value == VALUE_NIL || *item == VALUE_NIL))
+        return record_and_redo(vm, base, step);
     if (UNLIKELY(!item || value == VALUE_NIL))
         return try_record_plain(vm, step, recording, key, base[step->b], item)
                    ? set_in_general(vm, base, step, key)

@@ -83,18 +83,13 @@ OUT_OF_LINE Value read_after_miss(Vm *vm, Value *base, Step *step, Value object)
     return read_through_lookup(vm, base, step, object);
 }
 
-OUT_OF_LINE Value unsettle(Vm *vm, Value *base, Step *step) {
-    step_set_recording(step, RECORD_WATCHING);
-    return run(vm, base, step);
-}
-
 /* Once it is settled, its first cue has the cached shape, and stands in for the test of that. The
  * step watches again before any other shape can get into the cache. */
 HANDLER(get_field) {
     Value object = base[step->b];
     bool is_settled = recording == RECORD_SETTLED;
     if (is_settled && !has_first_cue(step, object))
-        return unsettle(vm, base, step);
+        return record_and_redo(vm, base, step);
     if (!is_settled && !try_record_object(vm, step, recording, object))
         return record_and_redo(vm, base, step);
     if (UNLIKELY(!value_is_object(object)))
@@ -119,7 +114,7 @@ HANDLER(get_method) {
     Value object = base[step->b];
     if (recording == RECORD_SETTLED) {
         if (!has_first_cue(step, object))
-            return unsettle(vm, base, step);
+            return record_and_redo(vm, base, step);
         base[step->a + FRAME_HEADER] = object;
         return read_through_lookup(vm, base, step, object);
     }

@@ -62,29 +62,31 @@ static bool count_case(Vm *vm, Feedback *feedback, Observation key, bool is_samp
     return is_familiar(vm, &feedback->overflow_count);
 }
 
-/* Whether a handler's fast path is for just this case. That of get_field is for the cached shape.
- */
+/* Some handlers take it for granted that they have settled on the case of their fast path. */
 static bool step_settles_on(const Step *step, Sighting seen) {
     switch (step_kind(step)) {
     case STEP_add ... STEP_bnot:
     case STEP_if_less ... STEP_if_greater_equal_constant: return seen.key == TWO_INTEGERS.key;
     case STEP_get_index ... STEP_set_index_constant: return seen.key == ARRAY_ITEM.key;
-    case STEP_get_field: return step->cues[1] == NO_CUE && (ShapeId)seen.cue == step->cache.shape;
-    case STEP_get_method: return step->cues[1] == NO_CUE && (ShapeId)seen.cue > SHAPE_DICTIONARY;
-    default: return false;
+    case STEP_get_field: return (ShapeId)seen.cue == step->cache.shape;
+    case STEP_get_method: return (ShapeId)seen.cue > SHAPE_DICTIONARY;
+    default: return true;
     }
 }
 
 static void learn_cue(Vm *vm, Step *step, Sighting seen) {
-    if (!only_watches(step_recording(step)) || step->cues[0] == seen.cue ||
+    if (step_recording(step) != RECORD_WATCHING || step->cues[0] == seen.cue ||
         step->cues[1] == seen.cue)
         return;
-    if (step->cues[1] == NO_CUE)
-        step->cues[step->cues[0] != NO_CUE] = seen.cue;
-    else
+    if (step->cues[0] == NO_CUE) {
+        step->cues[0] = seen.cue;
+        if (step_settles_on(step, seen))
+            step_set_recording(step, RECORD_SETTLED);
+    } else if (step->cues[1] == NO_CUE) {
+        step->cues[1] = seen.cue;
+    } else {
         *familiar_entry(vm, step, seen.cue) = familiar_tag(step, seen.cue);
-    if (step_settles_on(step, seen))
-        step_set_recording(step, RECORD_SETTLED);
+    }
 }
 
 void record_observation(Vm *vm, const Value *base, Step *step, Sighting seen) {
@@ -115,6 +117,10 @@ bool record_branch(Vm *vm, const Routine *routine, uint32_t pc, bool jumped, boo
 }
 
 Value record_and_redo(Vm *vm, Value *base, Step *step) {
+    if (step_recording(step) == RECORD_SETTLED) {
+        step_set_recording(step, RECORD_WATCHING);
+        return run(vm, base, step);
+    }
     record_observation(vm, base, step, sight_step(vm, base, step));
     /* A comparison has its branch still to record, and a hook may want to hear of a call. */
     StepKind kind = step_kind(step);

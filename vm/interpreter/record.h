@@ -6,7 +6,8 @@
  * familiar cases, and Vm.familiar has those of later ones, so that they pass without touching a
  * counter. Anything else comes here, which is why nothing that happens even once is missed.
  *
- * A step whose handler's fast path takes only familiar cases is *settled*, and tests nothing there.
+ * A step with just one familiar case is *settled*: its handler takes only that case, and goes back
+ * to watching at any other. Where that is the handler's fast path anyway, it makes no test at all.
  */
 #ifndef TVM_VM_INTERPRETER_RECORD_H
 #define TVM_VM_INTERPRETER_RECORD_H
@@ -19,7 +20,7 @@ INTERNAL void record_observation(Vm *vm, const Value *base, Step *step, Sighting
 INTERNAL bool record_branch(Vm *vm, const Routine *routine, uint32_t pc, bool jumped,
                             bool is_sample);
 
-/* Records, then runs the step again without recording it. */
+/* Records, then runs the step again without recording it. A settled step only starts watching. */
 INTERNAL Value record_and_redo(Vm *vm, Value *base, Step *step);
 
 /* Records a step's branch, then takes that side. */
@@ -67,7 +68,9 @@ ALWAYS_INLINE bool try_record_part(Vm *vm, const Step *step, Recording recording
     enum { QUICK_WAYS = 4 };
     if (!records_observations(recording))
         return true;
-    if (only_watches(recording))
+    if (recording == RECORD_SETTLED)
+        return LIKELY(seen.cue == step->cues[0]);
+    if (recording == RECORD_WATCHING)
         return LIKELY(seen.cue == step->cues[0]) || LIKELY(seen.cue == step->cues[1]) ||
                *familiar_entry(vm, step, seen.cue) == familiar_tag(step, seen.cue);
     if (recording == RECORD_ALL_SLOWLY)
@@ -84,7 +87,7 @@ ALWAYS_INLINE bool try_record(Vm *vm, const Step *step, Recording recording, Sig
     return try_record_part(vm, step, recording, seen, ~(Observation)0);
 }
 
-/* The same for the case that settles a step: see step_settles_on in record.c. */
+/* The same for the only case on which a step may settle: see step_settles_on in record.c. */
 ALWAYS_INLINE bool try_record_usual(Vm *vm, const Step *step, Recording recording, Sighting seen) {
     return recording == RECORD_SETTLED || try_record(vm, step, recording, seen);
 }
