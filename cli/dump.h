@@ -1,11 +1,18 @@
-/* --dump=bytecode. The compiler dumps its own stages. */
+/* --dump=ast and --dump=bytecode. The compiler writes its own stages. */
 #ifndef TVM_CLI_DUMP_H
 #define TVM_CLI_DUMP_H
 
-#include "vm/bytecode/prototype.h"
+#include "jit/jit.h"
 
-/* Lists every function of the `number`th chunk loaded: to a file in `directory`, or to stderr if
- * that is NULL. False after saying why it failed. */
-bool dump_bytecode(const Prototype *main, unsigned number, const char *directory);
+typedef struct LoadedChunk {
+    const Prototype *main;
+    const char *text; /* NULL if it was binary */
+    size_t length;
+    unsigned number; /* in order of loading, from 1 */
+} LoadedChunk;
+
+/* Writes the stages that the options ask for. False if a file could not be written, which has then
+ * been said. */
+bool dump_chunk(const LoadedChunk *chunk, const JitOptions *options);
 
 #endif

@@ -68,6 +68,7 @@ static const char help[] =
     "  --cache=DIR|off        where compiled code is kept (default $XDG_CACHE_HOME/tvm)\n"
     "  --compile-immediately  compile each function before its first call\n"
     "  --compile-after=N      compile after N calls or iterations, and wait for it\n"
+    "  --compile-only=WHICH   compile only the function with that NAME, or at FILE:LINE\n"
     "  --no-background        wait for each compilation\n"
     "  --no-inline            inline no calls\n"
     "  --no-osr               never enter compiled code from a running loop\n"
@@ -79,9 +80,12 @@ static const char help[] =
     "  --fail-allocation=N    have the Nth allocation raise the memory error, likewise\n"
     "\n"
     "Looking inside:\n"
-    "  --trace=LIST           events as they happen: compile, deopt\n"
-    "  --dump=LIST            stages of translation: bytecode, ir, gimple, asm; object\n"
-    "                         keeps the native code in --dump-dir, for perf and gdb\n"
+    "  --trace=LIST           events as they happen: compile, queue, inline, deopt,\n"
+    "                         assumptions, warnings\n"
+    "  --report=LIST          tables at exit: deopts, branches, boundaries,\n"
+    "                         specializations, expansion\n"
+    "  --dump=LIST            stages of translation: ast, bytecode, ir, cfg, gimple, asm;\n"
+    "                         object keeps the native code in --dump-dir, for perf and gdb\n"
     "  --dump-dir=DIR         write the dumps to files in DIR, not to stderr\n"
     "  --cpu-profile[=FILE]   sample where time goes: a table, FILE.folded or FILE.html\n"
     "  --cpu-profile-delay=MS take no sample for the first MS milliseconds\n"
@@ -103,6 +107,7 @@ typedef enum LongOption {
     OPTION_CACHE,
     OPTION_COMPILE_IMMEDIATELY,
     OPTION_COMPILE_AFTER,
+    OPTION_COMPILE_ONLY,
     OPTION_NO_BACKGROUND,
     OPTION_NO_INLINE,
     OPTION_NO_OSR,
@@ -111,6 +116,7 @@ typedef enum LongOption {
     OPTION_GC_STRESS,
     OPTION_FAIL_ALLOCATION,
     OPTION_TRACE,
+    OPTION_REPORT,
     OPTION_DUMP,
     OPTION_DUMP_DIRECTORY,
     OPTION_CPU_PROFILE,
@@ -135,6 +141,7 @@ static const struct option long_options[] = {
     {"cache", required_argument, NULL, OPTION_CACHE},
     {"compile-immediately", no_argument, NULL, OPTION_COMPILE_IMMEDIATELY},
     {"compile-after", required_argument, NULL, OPTION_COMPILE_AFTER},
+    {"compile-only", required_argument, NULL, OPTION_COMPILE_ONLY},
     {"no-background", no_argument, NULL, OPTION_NO_BACKGROUND},
     {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
     {"no-osr", no_argument, NULL, OPTION_NO_OSR},
@@ -143,6 +150,7 @@ static const struct option long_options[] = {
     {"gc-stress", no_argument, NULL, OPTION_GC_STRESS},
     {"fail-allocation", required_argument, NULL, OPTION_FAIL_ALLOCATION},
     {"trace", required_argument, NULL, OPTION_TRACE},
+    {"report", required_argument, NULL, OPTION_REPORT},
     {"dump", required_argument, NULL, OPTION_DUMP},
     {"dump-dir", required_argument, NULL, OPTION_DUMP_DIRECTORY},
     {"cpu-profile", optional_argument, NULL, OPTION_CPU_PROFILE},
@@ -154,13 +162,13 @@ static const struct option long_options[] = {
     {0},
 };
 
-/* The words of --trace and --dump, each at the position of its bit. */
-static const char *const trace_names[] = {"compile", "deopt", NULL};
-static const char *const dump_names[] = {"ir", "asm", "gimple", "object", "bytecode", NULL};
-enum { DUMP_BYTECODE = 16 };
-_Static_assert(TRACE_COMPILE == 1 && TRACE_DEOPT == 2 && DUMP_IR == 1 && DUMP_ASM == 2 &&
-                   DUMP_GIMPLE == 4 && DUMP_OBJECT == 8,
-               "the names are in the order of the bits");
+/* The words of --trace, --report and --dump, each at the position of its bit in jit.h. */
+static const char *const trace_names[] = {"compile",     "queue",    "inline", "deopt",
+                                          "assumptions", "warnings", NULL};
+static const char *const report_names[] = {"deopts",          "branches",  "boundaries",
+                                           "specializations", "expansion", NULL};
+static const char *const dump_names[] = {"ast",    "bytecode", "ir",     "cfg",
+                                         "gimple", "asm",      "object", NULL};
 
 void options_print_version(void) {
     puts("tvm 0.1.0 (Lua 5.4)");
@@ -227,14 +235,25 @@ static Mode read_mode(Given *given) {
     return MODE_NONE;
 }
 
-static unsigned read_list(Given *given, const char *const *words, const char *expected) {
+static void reject_list(Given *given, const char *const *words) {
+    char expected[128] = "a list of ";
+    for (; *words; words++) {
+        const char *separator = words[1] && words[2] ? ", " : " and ";
+        size_t length = strlen(expected);
+        snprintf(expected + length, sizeof expected - length, "%s%s", *words,
+                 words[1] ? separator : "");
+    }
+    reject(given, expected);
+}
+
+static unsigned read_list(Given *given, const char *const *words) {
     unsigned bits = 0;
     const char *next = given->value;
     do {
         size_t length = strcspn(next, ",");
         int position = find_word(words, next, length);
         if (position < 0) {
-            reject(given, expected);
+            reject_list(given, words);
             break;
         }
         bits |= 1U << position;
@@ -312,6 +331,11 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_COMPILE_AFTER:
         jit->compile_after = (int32_t)read_number(given, 1, INT32_MAX);
         break;
+    case OPTION_COMPILE_ONLY:
+        jit->compile_only = given->value;
+        if (!given->value[0])
+            reject(given, "a function's name, or FILE:LINE");
+        break;
     case OPTION_NO_BACKGROUND: jit->no_background = true; break;
     case OPTION_NO_INLINE: jit->no_inline = true; break;
     case OPTION_NO_OSR: jit->no_osr = true; break;
@@ -321,16 +345,9 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_FAIL_ALLOCATION:
         options->fail_allocation = read_number(given, 1, UINT64_MAX);
         break;
-    case OPTION_TRACE:
-        jit->trace |= read_list(given, trace_names, "a list of compile and deopt");
-        break;
-    case OPTION_DUMP: {
-        unsigned stages =
-            read_list(given, dump_names, "a list of bytecode, ir, gimple, asm and object");
-        options->dumps_bytecode |= (stages & DUMP_BYTECODE) != 0;
-        jit->dump |= stages & ~(unsigned)DUMP_BYTECODE;
-        break;
-    }
+    case OPTION_TRACE: jit->trace |= read_list(given, trace_names); break;
+    case OPTION_REPORT: jit->report |= read_list(given, report_names); break;
+    case OPTION_DUMP: jit->dump |= read_list(given, dump_names); break;
     case OPTION_DUMP_DIRECTORY: jit->dump_directory = read_path(given); break;
     case OPTION_CPU_PROFILE:
         options->samples_cpu = true;
@@ -370,7 +387,7 @@ static const char *find_conflict(const Options *options) {
         return "--compile-immediately and --compile-after exclude each other";
     if (options->by_heuristics && options->model_path)
         return "--model and --predictor=heuristics exclude each other";
-    if (jit->dump_directory && !jit->dump && !options->dumps_bytecode)
+    if (jit->dump_directory && !jit->dump)
         return "--dump-dir needs --dump to say what to write";
     if ((jit->dump & DUMP_OBJECT) && !jit->dump_directory)
         return "--dump=object needs --dump-dir to say where";

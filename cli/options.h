@@ -47,7 +47,7 @@ typedef struct Options {
     uint64_t fail_allocation; /* zero for none */
     bool gc_stress;
 
-    bool wants_statistics, dumps_bytecode;
+    bool wants_statistics;
     const char *log_path, *coverage_path;
     bool samples_cpu;
     const char *cpu_profile_path; /* NULL for stderr */

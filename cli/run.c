@@ -12,6 +12,7 @@
 #include "cli/run_profiles.h"
 #include "cli/script.h"
 #include "cli/statistics.h"
+#include "jit/account/account.h"
 #include "predictor/predictor.h"
 #include "predictor/program.h"
 #include "profiler/coverage.h"
@@ -149,6 +150,7 @@ static uint64_t count_samples(const Vm *vm) {
 static void add_to_totals(const Vm *vm, void *context) {
     Run *run = context;
     run->samples += vm->samples;
+    jit_settle_account(vm);
     if (vm->audits_flow)
         coroutines_abandon((Vm *)vm);
     if (run->options.wants_statistics)
@@ -159,7 +161,7 @@ static void add_to_totals(const Vm *vm, void *context) {
 static void write_outputs(Vm *vm) {
     Run *run = vm->host;
     const Options *options = &run->options;
-    if (run->outputs_written || (!run->recorder && !options->wants_statistics &&
+    if (run->outputs_written || (!run->recorder && !options->jit.account &&
                                  !options->use_profile_path && options->overrides.count == 0))
         return;
     pthread_mutex_lock(&run->lock);
@@ -178,9 +180,10 @@ static void write_outputs(Vm *vm) {
         run->output_failed |= !write_log(run);
     run->output_failed |=
         !run_profiles_close(&run->profiles, vm, run->recorder, count_samples(vm), run->totals);
+    account_print_reports(options->jit.account, options->jit.report, stderr);
     if (options->wants_statistics)
-        run->output_failed |=
-            !statistics_write(run->totals, count_samples(vm), options->statistics_path);
+        run->output_failed |= !statistics_write(run->totals, options->jit.account,
+                                                count_samples(vm), options->statistics_path);
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -192,7 +195,7 @@ static void on_exiting(Vm *vm) {
         exit(EXIT_FAILURE);
 }
 
-static void on_chunk_loaded(Vm *vm, Prototype *main) {
+static void on_chunk_loaded(Vm *vm, Prototype *main, const char *text, size_t length) {
     Run *run = vm->host;
     pthread_mutex_lock(&run->lock);
     run->chunks_loaded++;
@@ -202,9 +205,8 @@ static void on_chunk_loaded(Vm *vm, Prototype *main) {
         program_add_chunk(run->program, main);
     if (run->recorder)
         recorder_add_chunk(run->recorder, main);
-    if (run->options.dumps_bytecode)
-        run->output_failed |=
-            !dump_bytecode(main, run->chunks_loaded, run->options.jit.dump_directory);
+    run->output_failed |=
+        !dump_chunk(&(LoadedChunk){main, text, length, run->chunks_loaded}, &run->options.jit);
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -287,6 +289,8 @@ static void prepare(Run *run) {
     jit->worker_path = find_worker(run->worker_path);
     jit->compiled = options->log_path ? on_compiled : NULL;
     jit->context = run;
+    if (jit->trace || jit->report || options->wants_statistics)
+        jit->account = account_new();
     jit->cache_folder = jit->max_tier > 1 ? cache_choice_for_run(&options->cache) : NULL;
     /* A model may be trained again under the same name. */
     if (options->model_path && run->predictor.judge.model.header)
@@ -317,6 +321,7 @@ static int execute(Run *run, RunBody *body, void *context) {
         jit_detach(vm);
         vm_free(vm);
         jit_store_release(run->options.jit.store);
+        account_free(run->options.jit.account);
         recorder_free(run->recorder);
         program_free(run->program);
     }

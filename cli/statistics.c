@@ -6,6 +6,8 @@
 #include "jit/jit.h"
 #include "vm/gc/collector.h"
 
+#include <math.h>
+
 static void set_count(json_t *totals, const char *key, uint64_t count) {
     json_object_set_new(totals, key, json_integer((json_int_t)count));
 }
@@ -54,17 +56,56 @@ void statistics_add(json_t **totals, const Vm *vm) {
     *totals = own;
 }
 
+static void set_summaries(json_t *totals, const char *key, const Account *account, Sheet sheet) {
+    json_t *group = json_object();
+    Summaries summaries = account_summarize(account, sheet);
+    for (uint32_t i = 0; i < summaries.count; i++) {
+        const Summary *summary = &summaries.items[i];
+        json_object_set_new(group, summary->subject,
+                            json_pack("{sI sf sf sf sf so}", "count", (json_int_t)summary->count,
+                                      "total", summary->total, "min", summary->minimum, "mean",
+                                      summary->total / (double)summary->count, "max",
+                                      summary->maximum, "worst", json_from_name(summary->worst)));
+    }
+    free(summaries.items);
+    json_object_set_new(totals, key, group);
+}
+
+static void print_summaries(const char *title, json_t *group) {
+    static const char *const columns[] = {"count", "total", "min", "mean", "max"};
+    fprintf(stderr, "\n%-24s", title);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        fprintf(stderr, " %9s", columns[i]);
+    fputs("  worst\n", stderr);
+    const char *key = NULL;
+    json_t *summary = NULL;
+    json_object_foreach(group, key, summary) {
+        fprintf(stderr, "  %-22s", key);
+        for (size_t i = 0; i < COUNT_OF(columns); i++) {
+            double number = json_number_value(json_object_get(summary, columns[i]));
+            fprintf(stderr, " %9.*f", number == floor(number) ? 0 : 2, number);
+        }
+        fprintf(stderr, "  %s\n", json_string_value(json_object_get(summary, "worst")));
+    }
+}
+
 static void print_table(json_t *totals) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(totals, key, value) {
-        fprintf(stderr, "%-18s %14.*f\n", key, json_is_real(value) ? 3 : 0,
-                json_number_value(value));
+        if (json_is_number(value))
+            fprintf(stderr, "%-18s %14.*f\n", key, json_is_real(value) ? 3 : 0,
+                    json_number_value(value));
+        else if (json_object_size(value))
+            print_summaries(key, value);
     }
 }
 
-bool statistics_write(json_t *totals, uint64_t samples, const char *path) {
+bool statistics_write(json_t *totals, const Account *account, uint64_t samples, const char *path) {
     set_count(totals, "samples", samples);
+    set_summaries(totals, "measures", account, SHEET_MEASURES);
+    set_summaries(totals, "bailouts", account, SHEET_BAILOUTS);
+    set_summaries(totals, "nodes", account, SHEET_NODES);
     bool written = true;
     if (path)
         written = output_write(path, json_print, totals);

@@ -2,6 +2,7 @@
 #ifndef TVM_CLI_STATISTICS_H
 #define TVM_CLI_STATISTICS_H
 
+#include "jit/account/account.h"
 #include "vm/vm.h"
 
 #include <jansson.h>
@@ -10,6 +11,6 @@
 void statistics_add(json_t **totals, const Vm *vm);
 
 /* As JSON to `path`, or as a table to stderr if that is NULL. False after saying why it failed. */
-bool statistics_write(json_t *totals, uint64_t samples, const char *path);
+bool statistics_write(json_t *totals, const Account *account, uint64_t samples, const char *path);
 
 #endif

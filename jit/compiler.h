@@ -17,7 +17,12 @@ typedef struct Target {
     uint64_t heat;     /* roughly, the instructions lately interpreted on its account */
     uint32_t compilations;
     Binding *binding;
-    bool is_queued, is_compiling, is_too_large;
+    bool is_queued, is_compiling;
+    bool is_barred; /* too large, or not chosen by --compile-only */
+
+    /* For the account. */
+    double queued_at, waited; /* in seconds; the first is zero unless it is waiting */
+    const struct Row *blamed; /* what has last gone wrong with its code */
 
     /* For finding units in the store. */
     uint32_t visits;     /* since it last had code */
@@ -72,8 +77,6 @@ void pipeline_submit(Compiler *compiler);
 /* Installs the job's code if it is ready; returns whether the worker is free. */
 bool pipeline_collect(Compiler *compiler, bool wait);
 void pipeline_drop_job(Compiler *compiler);
-void pipeline_trace(const Compiler *compiler, const char *event, const Target *target,
-                    const char *detail);
 /* Calls JitOptions.mapped, if there is one. */
 void pipeline_map(const Compiler *compiler, const Binding *binding);
 /* Calls JitOptions.compiled. `target` is NULL for a function that was inlined. */
@@ -104,16 +107,29 @@ bool runs_can_compile(const Compiler *compiler);
 /* jit.c: installed code. */
 
 void compiler_install(Compiler *compiler, Target *target, Binding *binding);
-/* With a `reason`, it counts as an invalidation. */
-void compiler_retire(Compiler *compiler, Binding *binding, const char *reason);
+void compiler_retire(Binding *binding);
 
-/* report.c: traces and dumps. */
+/* choice.c: whether --compile-only allows the function. */
 
-void report_target(const Target *target, FILE *out);
-void report_failure(const Binding *binding, uint32_t exit_number);
+bool choice_includes(const char *choice, const Prototype *prototype);
+
+/* report.c: dumps. */
+
 /* Where a dump goes; NULL if it cannot be written, which has then been said. Close it with
  * report_close. */
 FILE *report_open(const Compiler *compiler, const char *name, const char *extension);
 void report_close(FILE *out);
+
+/* A graph's dumps wait here, since its unit gets a name only after lowering. Empty when zeroed. */
+typedef struct Stages {
+    FILE *ir, *cfg;
+    char *ir_text, *cfg_text;
+    size_t ir_length, cfg_length;
+} Stages;
+
+/* `pass` is what has just been done to the graph. */
+void report_stage(const Compiler *compiler, Stages *stages, const Graph *graph, const char *pass,
+                  bool is_last);
+void report_stages(const Compiler *compiler, Stages *stages, const char *name);
 
 #endif

@@ -1,5 +1,5 @@
 /* Attaching the compiler to a state, and the life of installed code. */
-#include "jit/compiler.h"
+#include "jit/account/events.h"
 #include "vm/interpreter/interpreter.h"
 
 #include <stdlib.h>
@@ -16,23 +16,15 @@ static void set_code(const Target *target, const CompiledCode *code) {
 
 void compiler_install(Compiler *compiler, Target *target, Binding *binding) {
     if (target->binding)
-        compiler_retire(compiler, target->binding, NULL);
+        compiler_retire(target->binding);
     target->binding = binding;
     binding->target = target;
     VECTOR_PUSH(compiler->bindings, binding);
     set_code(target, &binding->code);
 }
 
-void compiler_retire(Compiler *compiler, Binding *binding, const char *reason) {
+void compiler_retire(Binding *binding) {
     Target *target = binding->target;
-    if (reason) {
-        compiler->statistics.invalidations++;
-        if (compiler->options.trace & TRACE_DEOPT) {
-            fputs("tvm: invalidated ", stderr);
-            report_target(target, stderr);
-            fprintf(stderr, ": %s\n", reason);
-        }
-    }
     /* Its assumptions are no longer checked, so its frames cannot stay in it either way. */
     binding->code.links[LINK_INVALID_FLAG] = true;
     binding->target = NULL;
@@ -41,23 +33,27 @@ void compiler_retire(Compiler *compiler, Binding *binding, const char *reason) {
     set_code(target, NULL);
 }
 
+static void invalidate(Compiler *compiler, Binding *binding, LinkIndex broken, const char *reason) {
+    compiler->statistics.invalidations++;
+    event_invalidated(compiler, binding, broken, reason);
+    compiler_retire(binding);
+}
+
 static void on_assumption_broken(Vm *vm) {
     Compiler *compiler = vm->compiler;
     for (uint32_t i = 0; i < compiler->bindings.count; i++) {
         Binding *binding = compiler->bindings.items[i];
         if (!binding->target)
             continue;
-        const Manifest *manifest = &binding->unit->manifest;
-        LinkIndex broken = manifest_check(manifest, vm, binding->code.links);
-        if (broken != NO_LINK) {
-            char reason[64];
-            snprintf(reason, sizeof reason, "an assumed %s changed",
-                     question_text(manifest->entries.items[broken].question));
-            compiler_retire(compiler, binding, reason);
-        } else if (binding->code.links[LINK_INVALID_FLAG]) {
-            compiler_retire(compiler, binding, "the debug library");
-        }
+        LinkIndex broken = manifest_check(&binding->unit->manifest, vm, binding->code.links);
+        if (broken != NO_LINK || binding->code.links[LINK_INVALID_FLAG])
+            invalidate(compiler, binding, broken, "the debug library was used");
     }
+}
+
+static void drop_binding(const Compiler *compiler, Binding *binding) {
+    notes_settle(binding->unit->notes, binding->code.links, compiler->options.account);
+    binding_free(binding);
 }
 
 static void on_marked(Vm *vm, bool full) {
@@ -67,10 +63,10 @@ static void on_marked(Vm *vm, bool full) {
     for (uint32_t i = 0; i < compiler->bindings.count; i++) {
         Binding *binding = compiler->bindings.items[i];
         if (binding->target && (full || binding->is_young) && binding_has_dead_object(vm, binding))
-            compiler_retire(compiler, binding, "a constant was collected");
+            invalidate(compiler, binding, NO_LINK, "a constant died");
         /* Only a full collection visits every frame. */
         if (full && !binding->target && !binding->code.has_frame) {
-            binding_free(binding);
+            drop_binding(compiler, binding);
             continue;
         }
         binding->is_young = binding->code.has_frame = false;
@@ -117,12 +113,20 @@ JitStatistics jit_statistics(const Vm *vm) {
     return ((const Compiler *)vm->compiler)->statistics;
 }
 
+void jit_settle_account(const Vm *vm) {
+    const Compiler *compiler = vm->compiler;
+    for (uint32_t i = 0; i < compiler->bindings.count; i++) {
+        const Binding *binding = compiler->bindings.items[i];
+        notes_settle(binding->unit->notes, binding->code.links, compiler->options.account);
+    }
+}
+
 void jit_detach(Vm *vm) {
     Compiler *compiler = vm->compiler;
     runs_leave_heat(compiler);
     pipeline_drop_job(compiler);
     for (uint32_t i = 0; i < compiler->bindings.count; i++)
-        binding_free(compiler->bindings.items[i]);
+        drop_binding(compiler, compiler->bindings.items[i]);
     jit_store_release(compiler->store);
     free(compiler->bindings.items);
     free(compiler->job.items);

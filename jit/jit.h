@@ -6,8 +6,33 @@
 #include "profiler/profile.h"
 #include "vm/vm.h"
 
-enum { TRACE_COMPILE = 1, TRACE_DEOPT = 2 };
-enum { DUMP_IR = 1, DUMP_ASM = 2, DUMP_GIMPLE = 4, DUMP_OBJECT = 8 };
+enum {
+    TRACE_COMPILE = 1,
+    TRACE_QUEUE = 2,
+    TRACE_INLINE = 4,
+    TRACE_DEOPT = 8,
+    TRACE_ASSUMPTIONS = 16,
+    TRACE_WARNINGS = 32,
+};
+
+enum {
+    REPORT_DEOPTS = 1,
+    REPORT_BRANCHES = 2,
+    REPORT_BOUNDARIES = 4,
+    REPORT_SPECIALIZATIONS = 8,
+    REPORT_EXPANSION = 16,
+};
+
+/* The first two are the host's to write. */
+enum {
+    DUMP_AST = 1,
+    DUMP_BYTECODE = 2,
+    DUMP_IR = 4,
+    DUMP_CFG = 8,
+    DUMP_GIMPLE = 16,
+    DUMP_ASM = 32,
+    DUMP_OBJECT = 64,
+};
 
 typedef struct JitOptions {
     Counting counting; /* COUNTING_OFF skips tier 1 */
@@ -16,8 +41,10 @@ typedef struct JitOptions {
     bool compile_immediately; /* each function before its first call */
     int32_t compile_after; /* if not zero: calls or iterations before a synchronous compilation */
     bool no_background, no_inline, no_osr;
-    int64_t fail_guard; /* if not zero: one in this many guards fails for no reason */
-    unsigned trace, dump;
+    int64_t fail_guard;       /* if not zero: one in this many guards fails for no reason */
+    const char *compile_only; /* NAME or FILE:LINE; NULL for all functions */
+    unsigned trace, report, dump;
+    struct Account *account;    /* needed for a trace or a report; otherwise it may be NULL */
     const char *dump_directory; /* NULL for stderr */
     const char *worker_path;
     const char *cache_folder; /* NULL for none */
@@ -65,6 +92,9 @@ bool jit_compile_ahead(Vm *vm, Closure *chunk);
 bool jit_save_ahead(const Vm *vm, const Closure *chunk, uint64_t settings);
 
 JitStatistics jit_statistics(const Vm *vm);
+
+/* Moves what the state's native code has counted to the account. */
+void jit_settle_account(const Vm *vm);
 
 /* Frees the state's native code. The worker ends with the store, and is not waited for. No Lua code
  * may run afterwards; call it just before vm_free. A process that simply exits need not call it. */

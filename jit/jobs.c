@@ -77,6 +77,8 @@ static void take_result(Jobs *jobs, Compiler *compiler, const WorkerResult *resu
     library->assembly = result->assembly;
     library->seconds = result->seconds;
     for (uint32_t i = 0; i < jobs->running.count; i++)
+        library->statement_count += jobs->running.items[i]->code.statements.count;
+    for (uint32_t i = 0; i < jobs->running.count; i++)
         unit_set_library(jobs->running.items[i], library);
     release_all(&jobs->running);
 }

@@ -104,6 +104,7 @@ static uint64_t ask(Vm *vm, const ManifestEntry *entry, const uint64_t *links) {
     uint64_t operand = entry->operand;
     switch (entry->question) {
     case ASK_FIXED:
+    case ASK_COUNTER:
     case ASK_SITE: return 0;
     case ASK_HIDDEN_LOCALS: return vm->inspects_locals ? NO_ANSWER : 1;
     case ASK_BARE_NUMBERS: return vm->kind_metatables[KIND_FLOAT] ? NO_ANSWER : 1;

@@ -42,6 +42,7 @@ typedef enum Answer { ANSWER_WORD, ANSWER_VALUE, ANSWER_INTERNAL_OBJECT } Answer
     X(HELPER,          "helper",          WORD,            false)                                  \
     X(SITE,            "site",            WORD,            false) /* the unit fills it in */       \
     X(CACHE,           "inline cache",    WORD,            false) /* the code writes it */         \
+    X(COUNTER,         "counter",         WORD,            false) /* likewise, for --report */     \
     X(SHAPE,           "shape",           WORD,            false) /* of that name */               \
     X(LAYOUT,          "layout",          WORD,            false) /* a shape and a class */        \
     X(MANY_CLOSURES,   "many closures",   WORD,            false)                                  \
@@ -135,12 +136,16 @@ typedef enum ExitKind {
 
 typedef struct ExitCause {
     ExitKind kind;
+    uint32_t number; /* by which dumps, traces and reports know the guard */
     const char *reason;
     LinkIndex routine; /* with `pc`, the site to blame */
     uint32_t pc;
     uint8_t breadth; /* how many cases its profile had */
     bool may_be_hoisted, was_hoisted;
     bool must_be_real; /* the exit's state is right only if the guard has really failed */
+    /* For --trace=deopt: the slots, above those of the frames, that get the site's operands. */
+    uint8_t operand_count;
+    uint16_t first_operand;
 } ExitCause;
 
 #endif

@@ -1,5 +1,5 @@
 /* From a target to installed code: graph, passes, lowering, the worker, and binding. */
-#include "jit/compiler.h"
+#include "jit/account/events.h"
 #include "jit/listing.h"
 #include "jit/lower/lower.h"
 
@@ -29,32 +29,15 @@ static bool build(Compiler *compiler, const Target *target, Graph *graph, Profil
                             .profile_seconds = &compiler->statistics.profile_seconds,
                             .history = policy_history,
                             .inlines = !compiler->options.no_inline,
-                            .keeps_unseen_code = target->compilations > THOROUGH_COMPILATIONS};
+                            .keeps_unseen_code = target->compilations > THOROUGH_COMPILATIONS,
+                            .takes_notes = compiler->options.account != NULL,
+                            .trace = compiler->options.trace,
+                            .report = compiler->options.report};
     if (build_graph(&request, graph, profiles))
         return true;
+    event_bailout(compiler, "retrying", target, "too large with inlining");
     request.inlines = request.keeps_unseen_code = false;
     return build_graph(&request, graph, profiles);
-}
-
-void pipeline_trace(const Compiler *compiler, const char *event, const Target *target,
-                    const char *detail) {
-    if (!(compiler->options.trace & TRACE_COMPILE))
-        return;
-    fprintf(stderr, "tvm: %s ", event);
-    report_target(target, stderr);
-    fprintf(stderr, ": %s\n", detail);
-}
-
-static void dump_graph(const Compiler *compiler, const Target *target, const Graph *graph,
-                       const char *name) {
-    FILE *out = report_open(compiler, name, "ir");
-    if (!out)
-        return;
-    fprintf(out, "-- %s: ", name);
-    report_target(target, out);
-    fputc('\n', out);
-    graph_dump(graph, out);
-    report_close(out);
 }
 
 /* Puts a new unit where other threads find it. */
@@ -88,7 +71,39 @@ static bool can_reuse(Compiler *compiler, Target *target) {
     return is_adopted || unfinished;
 }
 
+/* Runs the passes and lowering. `start` is when building began. */
+static void make_unit(Compiler *compiler, Pending *pending, Graph *graph, double start) {
+    Stages stages = {0};
+    double built = clock_seconds();
+    report_stage(compiler, &stages, graph, "building", false);
+    graph_hoist_invariants(graph);
+    report_stage(compiler, &stages, graph, "hoisting", false);
+    graph_remove_dead_code(graph);
+    report_stage(compiler, &stages, graph, "removing dead code", true);
+    double optimized = clock_seconds();
+    Unit *unit = pending->unit = lower_graph(compiler->vm, graph);
+    if (unit->notes) {
+        unit->notes->seconds[PHASE_BUILD] = built - start;
+        unit->notes->seconds[PHASE_OPTIMIZE] = optimized - built;
+        unit->notes->seconds[PHASE_LOWER] = clock_seconds() - optimized;
+    }
+    publish(compiler, pending, graph);
+    event_built(compiler, pending->target, graph, unit);
+    report_stages(compiler, &stages, unit->code.name);
+}
+
+static void bar(const Compiler *compiler, Target *target, const char *reason) {
+    target->is_barred = true;
+    event_bailout(compiler, "skipped", target, reason);
+}
+
 uint32_t pipeline_add(Compiler *compiler, Target *target) {
+    event_started(compiler, target);
+    const char *choice = compiler->options.compile_only;
+    if (choice && !choice_includes(choice, target->routine->prototype)) {
+        bar(compiler, target, "not chosen by --compile-only");
+        return 0;
+    }
     if (can_reuse(compiler, target))
         return 0;
     double start = clock_seconds();
@@ -98,22 +113,14 @@ uint32_t pipeline_add(Compiler *compiler, Target *target) {
     /* Inlining makes routines, and no memory error may leave it halfway. */
     heap_waive_limits(compiler->vm, 1);
     if (build(compiler, target, &graph, &pending.profiles)) {
-        graph_hoist_invariants(&graph);
-        graph_remove_dead_code(&graph);
-        pending.unit = lower_graph(compiler->vm, &graph);
-        publish(compiler, &pending, &graph);
-        graph.manifest.entries = pending.unit->manifest.entries;
-        if (compiler->options.dump & DUMP_IR)
-            dump_graph(compiler, target, &graph, pending.unit->code.name);
-        graph.manifest.entries.items = NULL;
+        make_unit(compiler, &pending, &graph, start);
         graph_release(&graph);
         for (uint32_t i = 0; i < pending.profiles.count; i++)
             prototype_retain(pending.profiles.items[i]->prototype);
         add_pending(compiler, pending);
         jobs_add(&compiler->store->jobs, pending.unit);
     } else {
-        target->is_too_large = true;
-        pipeline_trace(compiler, "skipped", target, "too large");
+        bar(compiler, target, "too large");
     }
     heap_waive_limits(compiler->vm, -1);
     compiler->statistics.ir_seconds += clock_seconds() - start;
@@ -169,8 +176,8 @@ static void install(Compiler *compiler, const Pending *pending) {
     Binding *binding = binding_new(compiler->vm, &compiler->store->jobs, pending->unit,
                                    target->routine, &(LinkIndex){0});
     if (!binding) {
-        pipeline_trace(compiler, "dropped", target,
-                       "an assumption broke while it was being compiled");
+        event_bailout(compiler, "dropped", target,
+                      "an assumption broke while it was being compiled");
         return;
     }
     pipeline_map(compiler, binding);
@@ -178,14 +185,7 @@ static void install(Compiler *compiler, const Pending *pending) {
     compiler_install(compiler, target, binding);
     compiler->statistics.compiled++;
     compiler->statistics.inlined += unit->inlined_count;
-
-    char detail[128];
-    snprintf(detail, sizeof detail,
-             "%" PRIu32 " calls inlined, %" PRIu32 " exits, %" PRIu32
-             " statements, in a job of %.0f ms",
-             unit->inlined_count, unit->exits.count, unit->code.statements.count,
-             unit->library->seconds * 1e3);
-    pipeline_trace(compiler, "compiled", target, detail);
+    event_installed(compiler, target);
     for (uint32_t i = 0; compiler->options.compiled && i < pending->profiles.count; i++)
         pipeline_announce(compiler, i == 0 ? target : NULL, pending->profiles.items[i]);
 }

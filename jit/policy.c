@@ -4,7 +4,7 @@
  * credits some target with the work done since the last, and moves the worker along. Nothing else
  * drives the compiler: if no visits come, nothing is being interpreted, and nothing needs
  * compiling. */
-#include "jit/compiler.h"
+#include "jit/account/events.h"
 #include "vm/interpreter/interpreter.h"
 
 enum {
@@ -86,9 +86,12 @@ static void profile_unless_saved(Vm *vm, Routine *routine) {
 
 /* The background queue. */
 
+static uint64_t threshold(const Target *target) {
+    return (uint64_t)HOT_HEAT << backoff(target);
+}
+
 static bool is_hot(const Target *target) {
-    return target->heat >= (uint64_t)HOT_HEAT << backoff(target) && !target->is_compiling &&
-           !target->is_too_large;
+    return target->heat >= threshold(target) && !target->is_compiling && !target->is_barred;
 }
 
 static Target *take_hottest(Compiler *compiler) {
@@ -97,8 +100,10 @@ static Target *take_hottest(Compiler *compiler) {
     for (uint32_t i = 0; i < compiler->queue.count; i++) {
         Target *target = compiler->queue.items[i];
         target->is_queued = is_hot(target);
-        if (!target->is_queued)
+        if (!target->is_queued) {
+            event_left_queue(compiler, target, threshold(target));
             continue;
+        }
         compiler->queue.items[kept++] = target;
         if (!hottest || target->heat > hottest->heat)
             hottest = target;
@@ -149,6 +154,7 @@ static void add_heat(Compiler *compiler, Target *target, uint64_t heat) {
     if (!target->is_queued && is_hot(target)) {
         target->is_queued = true;
         VECTOR_PUSH(compiler->queue, target);
+        event_queued(compiler, target, threshold(target));
     }
 }
 
@@ -159,7 +165,7 @@ static bool recurs(const Target *target) {
 }
 
 static bool can_take_heat(const Target *target) {
-    return !target->binding && !target->is_too_large && recurs(target);
+    return !target->binding && !target->is_barred && recurs(target);
 }
 
 /* The largest target around a loop that is likely to be entered again, and so to cover it. */
@@ -197,7 +203,7 @@ static int32_t visit_in_background(Compiler *compiler, Target *target) {
 static int32_t visit_synchronously(Compiler *compiler, Target *target) {
     const JitOptions *options = &compiler->options;
     bool is_due = target->countdown || (options->compile_immediately && target->compilations == 0);
-    if (target->is_too_large || (options->no_osr && target->header != WHOLE_FUNCTION))
+    if (target->is_barred || (options->no_osr && target->header != WHOLE_FUNCTION))
         return INT32_MAX;
     if (is_due) {
         pipeline_add(compiler, target);
@@ -248,16 +254,15 @@ static void learn_from_failure(Compiler *compiler, const Binding *binding, const
  * compilation. */
 void policy_note_failure(Vm *vm, Binding *binding, uint32_t exit_number) {
     Compiler *compiler = vm->compiler;
+    event_guard_failed(compiler, binding, exit_number, !binding->exit_was_taken[exit_number]);
     if (!binding->exit_was_taken[exit_number]) {
         binding->exit_was_taken[exit_number] = true;
         learn_from_failure(compiler, binding, &binding->unit->exits.items[exit_number]);
-        if (compiler->options.trace & TRACE_DEOPT)
-            report_failure(binding, exit_number);
     }
     if (!binding->target)
         return;
     if (is_synchronous(&compiler->options)) {
-        compiler_retire(compiler, binding, NULL);
+        compiler_retire(binding);
     } else if (++binding->failures % FAILURES_BETWEEN_VISITS == 0 &&
                !reuse_on_visit(compiler, binding->target)) {
         add_heat(compiler, binding->target, FAILURES_BETWEEN_VISITS * FAILURE_HEAT);

@@ -1,35 +1,10 @@
-/* What --trace and --dump write, in the user's names and lines. */
+/* Where --dump writes, and the stages of a graph. */
+#include "jit/account/words.h"
 #include "jit/compiler.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
-
-static void report_place(const Prototype *prototype, uint32_t line, FILE *out) {
-    fprintf(out, "%s (%s:%" PRIu32 ")", prototype->name, prototype->short_source, line);
-}
-
-void report_target(const Target *target, FILE *out) {
-    const Prototype *prototype = target->routine->prototype;
-    bool is_loop = target->header != WHOLE_FUNCTION;
-    if (is_loop)
-        fputs("a loop of ", out);
-    report_place(prototype,
-                 is_loop ? prototype->positions[target->header].line : prototype->first_line, out);
-}
-
-void report_failure(const Binding *binding, uint32_t exit_number) {
-    const ExitCause *cause = &binding->unit->exits.items[exit_number].cause;
-    const Routine *site = value_as_pointer(binding->code.links[cause->routine]);
-    const Routine *root = value_as_pointer(binding->code.links[LINK_ROOT_ROUTINE]);
-    fputs("tvm: deoptimized in ", stderr);
-    report_place(site->prototype, site->prototype->positions[cause->pc].line, stderr);
-    if (site != root)
-        fprintf(stderr, ", inlined in %s", root->prototype->name);
-    fprintf(stderr, ": %s at %s%s\n", cause->reason,
-            opcode_info[site->prototype->code[cause->pc].opcode].name,
-            cause->was_hoisted ? ", tested before the loop" : "");
-}
+#include <stdlib.h>
 
 FILE *report_open(const Compiler *compiler, const char *name, const char *extension) {
     if (!compiler->options.dump_directory)
@@ -45,4 +20,38 @@ FILE *report_open(const Compiler *compiler, const char *name, const char *extens
 void report_close(FILE *out) {
     if (out != stderr)
         fclose(out);
+}
+
+void report_stage(const Compiler *compiler, Stages *stages, const Graph *graph, const char *pass,
+                  bool is_last) {
+    unsigned dump = compiler->options.dump;
+    if ((dump & DUMP_IR) && !stages->ir)
+        stages->ir = open_memstream(&stages->ir_text, &stages->ir_length);
+    if (stages->ir) {
+        fprintf(stages->ir, "-- %s, after %s\n",
+                words_for_unit(graph->prototype, graph->header).text, pass);
+        graph_dump(graph, stages->ir);
+    }
+    if ((dump & DUMP_CFG) && is_last)
+        stages->cfg = open_memstream(&stages->cfg_text, &stages->cfg_length);
+    if (stages->cfg)
+        graph_draw(graph, stages->cfg);
+}
+
+static void write_stage(const Compiler *compiler, FILE *stage, char **text, const char *name,
+                        const char *extension, const char *comment) {
+    if (!stage)
+        return;
+    fclose(stage);
+    FILE *out = report_open(compiler, name, extension);
+    if (out) {
+        fprintf(out, "%s %s\n%s", comment, name, *text);
+        report_close(out);
+    }
+    free(*text);
+}
+
+void report_stages(const Compiler *compiler, Stages *stages, const char *name) {
+    write_stage(compiler, stages->ir, &stages->ir_text, name, "ir", "--");
+    write_stage(compiler, stages->cfg, &stages->cfg_text, name, "dot", "//");
 }

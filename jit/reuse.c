@@ -1,5 +1,5 @@
 /* Using a unit that another state has made, in this run or an earlier one. */
-#include "jit/compiler.h"
+#include "jit/account/events.h"
 #include "vm/bytecode/chunk.h"
 
 enum {
@@ -35,12 +35,10 @@ static bool adopt(Compiler *compiler, Target *target, Unit *unit, bool explains)
     LinkIndex misfit = NO_LINK;
     Binding *binding =
         binding_new(compiler->vm, &compiler->store->jobs, unit, target->routine, &misfit);
-    if (explains && misfit != NO_LINK) {
-        char reason[64];
-        snprintf(reason, sizeof reason, "it was made for another %s",
-                 question_text(unit->manifest.entries.items[misfit].question));
-        pipeline_trace(compiler, "passed over code for", target, reason);
-    }
+    if (explains && misfit != NO_LINK)
+        event_trace(compiler, TRACE_COMPILE, "passed over code for", target,
+                    "it was made for another %s",
+                    question_text(unit->manifest.entries.items[misfit].question));
     if (!binding)
         return false;
     reuse_note_tried(target, unit);
@@ -54,8 +52,8 @@ static bool adopt(Compiler *compiler, Target *target, Unit *unit, bool explains)
     pipeline_map(compiler, binding);
     compiler_install(compiler, target, binding);
     ++*(unit->is_from_cache ? &compiler->statistics.cache_hits : &compiler->statistics.reused);
-    pipeline_trace(compiler, "reused", target,
-                   unit->is_from_cache ? "from the cache" : "compiled earlier in this run");
+    event_trace(compiler, TRACE_COMPILE, "reused", target, "%s",
+                unit->is_from_cache ? "from the cache" : "compiled earlier in this run");
     announce(compiler, target, binding);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "jit/unit.h"
 
+#include "jit/account/notes.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <time.h>
@@ -30,6 +32,7 @@ void unit_release(Unit *unit) {
     if (--unit->references > 0)
         return;
     library_release(unit->library);
+    notes_free(unit->notes);
     free(unit->lessons.items);
     free(unit->sightings.items);
     unit_drop_code(unit);

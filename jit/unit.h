@@ -12,10 +12,11 @@
 /* A shared object, which may hold several units. */
 typedef struct Library {
     atomic_uint references;
-    void *_Atomic handle; /* NULL until one from the cache is needed */
-    VECTOR(char) object;  /* its bytes, if there is a cache */
-    char *assembly;       /* for --dump, or NULL */
-    double seconds;       /* that the worker took */
+    void *_Atomic handle;     /* NULL until one from the cache is needed */
+    VECTOR(char) object;      /* its bytes, if there is a cache */
+    char *assembly;           /* for --dump, or NULL */
+    double seconds;           /* that the worker took */
+    uint32_t statement_count; /* of all its units */
 } Library;
 
 /* What failing guards had taught the state that made a unit. */
@@ -63,6 +64,7 @@ typedef struct Unit {
     LowFunction code; /* until the worker has it */
     uint32_t header;  /* or WHOLE_FUNCTION */
     uint32_t frame_size, inlined_count;
+    struct Notes *notes; /* for the account, or NULL */
 
     /* For the store, and the states that find it there. */
     uint64_t identity;   /* of its function */

@@ -50,13 +50,14 @@ typedef struct VmCallbacks {
     int32_t (*hot)(Vm *vm, Routine *routine, uint32_t header);
     /* Tier 1 has taken so many samples: see Decimation.next_review. */
     void (*review)(Vm *vm);
-    /* Something that compiled code may have assumed has changed. */
+    /* Something that compiled code may have assumed has changed. `execution` stands at the cause.
+     */
     void (*assumption_broken)(Vm *vm);
     /* Marking is over: whatever is unmarked is about to be freed. */
     void (*marked)(Vm *vm, bool full);
     void (*routine_freed)(Vm *vm, Routine *routine);
-    /* A chunk was compiled; `main` is its main function. */
-    void (*chunk_loaded)(Vm *vm, Prototype *main);
+    /* A chunk was compiled; `main` is its main function. `text` is NULL if it was binary. */
+    void (*chunk_loaded)(Vm *vm, Prototype *main, const char *text, size_t length);
     /* The script ends the process with os.exit. */
     void (*exiting)(Vm *vm);
     /* Both run on a thread that a script has spawned: one makes its state, the other frees it. */

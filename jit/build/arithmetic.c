@@ -195,6 +195,8 @@ void add_number_cases(Cases *cases, const OperandKinds *kinds, Case integers, Ca
     integers.share = kinds->integer_share;
     floats.key = observe_types(kinds->float_left, kinds->float_right);
     floats.share = kinds->float_share;
+    integers.name = "integers";
+    floats.name = "floats";
     bool floats_first = floats.share > integers.share;
     if (floats.key && floats_first)
         add_case(cases, floats);
@@ -249,6 +251,6 @@ void build_concat(Builder *builder) {
     Cases cases = {0};
     if (may_speculate(builder) && kinds_within(observed_left(site_union(current_site(builder))),
                                                KINDS_NUMBER | KINDS(KIND_STRING)))
-        add_case(&cases, (Case){concat_plainly, .share = 1});
+        add_case(&cases, (Case){concat_plainly, .share = 1, .name = "strings and numbers"});
     build_cases(builder, &cases, true, concat_in_general);
 }

@@ -24,6 +24,8 @@ typedef struct BuildRequest {
     SiteHistory (*history)(const Routine *routine, uint32_t pc);
     bool inlines;
     bool keeps_unseen_code; /* rather than leave it to the interpreter */
+    bool takes_notes;       /* for the account */
+    unsigned trace, report; /* as in JitOptions */
 } BuildRequest;
 
 /* False if the graph would be too large. Adds the profiles of the functions in it to `profiles`,

@@ -12,6 +12,7 @@
 #ifndef TVM_JIT_BUILD_BUILDER_H
 #define TVM_JIT_BUILD_BUILDER_H
 
+#include "jit/account/notes.h"
 #include "jit/build/build.h"
 
 /* Parts of memory that cannot overlap. */
@@ -317,6 +318,8 @@ typedef struct Case {
     double share;
     Observation key;
     Node *node, *second_node;
+    const char *name;  /* for --report=specializations */
+    bool is_catch_all; /* it takes, slowly, what the site has too many of to specialize for */
 } Case;
 
 enum { CASE_LIMIT = FEEDBACK_WAYS + 6 };
@@ -324,6 +327,7 @@ enum { CASE_LIMIT = FEEDBACK_WAYS + 6 };
 typedef struct Cases {
     Case items[CASE_LIMIT];
     unsigned count;
+    bool is_nested; /* in another case of the same instruction */
 } Cases;
 
 static inline void add_case(Cases *cases, Case item) {
@@ -357,6 +361,19 @@ void audit_side(Builder *builder, bool jumped);
 void audit_call(Builder *builder);
 /* Before the current instruction. */
 void audit_instruction(Builder *builder);
+
+/* explain.c: each does nothing unless the account wants it. */
+
+void explain_side(Builder *builder, bool jumped);
+void explain_cases(Builder *builder, const Cases *cases, bool speculates);
+/* Before a case is tried, or with their count as `index`, the generic path. `previous` starts at
+ * zero for each site. */
+void explain_variant(Builder *builder, const Cases *cases, unsigned index, uint32_t *previous);
+/* For Node.callee_name. */
+const char *explain_callee(Builder *builder, const Node *callee);
+void explain_decision(Builder *builder, Decision decision);
+void explain_inlining(Builder *builder, const Routine *callee);
+void explain_exit(Builder *builder, Exit *exit);
 
 /* loops.c */
 

@@ -125,6 +125,7 @@ void build_branch(Builder *builder, Node *jumps, void (*on_jump)(Builder *, Node
     if (is_reachable(builder)) {
         builder->path.top = frame->base + frame->prototype->depths[target];
         audit_side(builder, true);
+        explain_side(builder, true);
         if (on_jump)
             on_jump(builder, context);
         build_jump(builder, target);
@@ -132,6 +133,7 @@ void build_branch(Builder *builder, Node *jumps, void (*on_jump)(Builder *, Node
     if (join_enter(builder, &fell)) {
         builder->path.top = frame->base + frame->prototype->depths[frame->pc + 1];
         audit_side(builder, false);
+        explain_side(builder, false);
     }
 }
 
@@ -245,6 +247,8 @@ static void start_graph(Builder *builder) {
     const BuildRequest *request = builder->request;
     Graph *graph = builder->graph;
     *graph = (Graph){.prototype = request->routine->prototype, .header = request->header};
+    if (request->takes_notes)
+        graph->notes = notes_new(request->trace, request->report);
     manifest_start(&graph->manifest, request->routine);
     builder->slot_limit = graph->prototype->frame_size + INLINED_SLOT_LIMIT;
     Slot *slots = arena_allocate(

@@ -239,6 +239,8 @@ static Place link_place(const Builder *builder, int base) {
 static void make_tail_call(Builder *builder, const CallSite *call, Node *routine) {
     Node *inputs[5];
     Node *count = count_with_open(builder, call->count);
+    const char *name =
+        explain_callee(builder, builder->path.slots[call->callee_base + FRAME_FUNCTION].value);
     if (routine && builder->path.open != OPEN_UNCOUNTED && !builder->graph->prototype->is_vararg) {
         move_call_down(builder, call, 0);
         spill_from(builder, FRAME_FUNCTION);
@@ -255,9 +257,10 @@ static void make_tail_call(Builder *builder, const CallSite *call, Node *routine
                sizeof inputs);
     }
     end_block(builder, END_TAIL_CALL,
-              graph_new_node(
-                  builder->graph,
-                  &(Node){.kind = NODE_CALL, .inputs = inputs, .input_count = COUNT_OF(inputs)}));
+              graph_new_node(builder->graph, &(Node){.kind = NODE_CALL,
+                                                     .inputs = inputs,
+                                                     .input_count = COUNT_OF(inputs),
+                                                     .callee_name = name}));
 }
 
 /* `routine` is that of the callee, if that is known to be a closure. */
@@ -287,6 +290,7 @@ static void make_call(Builder *builder, Node *routine) {
     else
         inputs[0] = helper_node(builder, helper);
     Node *result = call_address(builder, inputs[0], REP_VALUE, inputs + 1, routine ? 4 : 3);
+    result->callee_name = explain_callee(builder, callee);
     if (value_is(known, KIND_NATIVE) && value_as_native(known)->builtin == BUILTIN_ERROR) {
         end_block(builder, END_UNREACHABLE, NULL);
         return;
@@ -397,7 +401,8 @@ static bool add_target(Builder *builder, Cases *cases, uint64_t target) {
         Node *builtin =
             target > TARGET_NATIVE ? ask(builder, ASK_BUILTIN, NULL, target - TARGET_NATIVE) : NULL;
         if (builtin)
-            add_case(cases, (Case){call_builtin, seen.share, seen.key, .node = builtin});
+            add_case(cases, (Case){call_builtin, seen.share, seen.key, .node = builtin,
+                                   .name = "library function"});
         return builtin;
     }
     bool is_root = target == builder->request->routine->target;
@@ -407,7 +412,8 @@ static bool add_target(Builder *builder, Cases *cases, uint64_t target) {
         return false;
     Node *routine =
         is_root ? link_node(builder, LINK_ROOT_ROUTINE) : ask(builder, ASK_ROUTINE, NULL, target);
-    add_case(cases, (Case){call_routine, seen.share, inlines, .node = routine});
+    add_case(cases, (Case){call_routine, seen.share, inlines, .node = routine,
+                           .name = inlines ? "inlined" : "direct call"});
     return true;
 }
 
@@ -419,12 +425,12 @@ void build_call(Builder *builder) {
     Cases cases = {0};
     bool is_covered = true;
     if (routine) {
-        add_case(&cases,
-                 (Case){call_routine, 1, should_inline(builder, routine_of(builder, routine), 1),
-                        .node = routine});
+        bool inlines = should_inline(builder, routine_of(builder, routine), 1);
+        add_case(&cases, (Case){call_routine, 1, inlines, .node = routine,
+                                .name = inlines ? "inlined" : "direct call"});
     } else if (value_is(known, KIND_NATIVE)) {
         Observation seen = seen_calls(site, TARGET_NATIVE + value_as_native(known)->builtin).key;
-        add_case(&cases, (Case){call_builtin, 1, seen, .node = callee});
+        add_case(&cases, (Case){call_builtin, 1, seen, .node = callee, .name = "library function"});
     } else {
         is_covered = !site->others;
         bool only_closures = true;
@@ -439,7 +445,8 @@ void build_call(Builder *builder) {
                     cases.count < TARGET_CASE_LIMIT && add_target(builder, &cases, target);
         }
         if (!is_covered && only_closures && may_speculate(builder)) {
-            add_case(&cases, (Case){call_any_closure, .share = 1});
+            add_case(&cases, (Case){call_any_closure, .share = 1, .name = "any Lua function",
+                                    .is_catch_all = true});
             is_covered = true;
         }
     }

@@ -146,7 +146,8 @@ void build_comparison(Builder *builder) {
     if (is_equality(builder) && kinds.other_left) {
         bool strings = kinds.other_right == KINDS(KIND_STRING);
         add_case(&cases, (Case){strings ? with_short_string : with_same_bits,
-                                .share = strings ? rest : rest / 2});
+                                .share = strings ? rest : rest / 2,
+                                .name = strings ? "short string" : "identity"});
     }
     /* Most tables that are tested for equality have no __eq: a failure tells that these do. */
     bool may_call = kinds.other_left == KINDS(KIND_TABLE) &&
@@ -158,7 +159,7 @@ void build_comparison(Builder *builder) {
         speculates = is_equality(builder) || !((kinds.other_left | kinds.other_right) &
                                                ~(KINDS_NUMBER | KINDS(KIND_STRING)));
         if (speculates)
-            add_case(&cases, (Case){with_shortcut, .share = 1});
+            add_case(&cases, (Case){with_shortcut, .share = 1, .name = "in the runtime"});
     }
     build_cases(builder, &cases, speculates, compare_in_general);
 }

@@ -126,13 +126,13 @@ void build_get_index(Builder *builder) {
     Cases cases = {0};
     if (takes_holes || (seen & INDEX_IN_ARRAY))
         add_case(&cases, (Case){get_item, share_with(builder, INDEX_IN_ARRAY | INDEX_HOLE),
-                                .key = takes_holes});
+                                .key = takes_holes, .name = "array item"});
     /* The shortcut follows __index tables; if that was a function, its guard fails once. */
     bool speculates = may_speculate(builder);
     if (!speculates)
         add_cases_if_all_metamethods(builder, &cases);
     if (speculates && (seen & (INDEX_OUTSIDE_ARRAY | INDEX_METAMETHOD | INDEX_HAS_METATABLE)))
-        add_case(&cases, (Case){get_by_shortcut, .share = 1});
+        add_case(&cases, (Case){get_by_shortcut, .share = 1, .name = "hash lookup"});
     build_cases(builder, &cases, speculates, get_in_general);
 }
 
@@ -236,17 +236,19 @@ void build_set_index(Builder *builder) {
     }
     Cases cases = {0};
     if (seen & INDEX_IN_ARRAY)
-        add_case(&cases, (Case){replace_item, .share = share_with(builder, INDEX_IN_ARRAY)});
+        add_case(&cases, (Case){replace_item, .share = share_with(builder, INDEX_IN_ARRAY),
+                                .name = "array item"});
     if ((seen & INDEX_HOLE) && !(seen & INDEX_HAS_METATABLE)) {
         double share = share_with(builder, INDEX_HOLE);
         bool mostly_appends =
             !(seen & INDEX_IN_ARRAY) && (known_kinds(builder, peek(builder, 0)) & NOT_NIL);
-        add_case(&cases, (Case){set_new_item, .share = mostly_appends ? share : share / 2});
+        add_case(&cases, (Case){set_new_item, .share = mostly_appends ? share : share / 2,
+                                .name = "append"});
         if (!mostly_appends)
-            add_case(&cases, (Case){set_inner_item, .share = share / 4});
+            add_case(&cases, (Case){set_inner_item, .share = share / 4, .name = "nil item"});
     }
     if (speculates && (seen & (INDEX_HOLE | INDEX_OUTSIDE_ARRAY)))
-        add_case(&cases, (Case){set_by_shortcut, .share = 1});
+        add_case(&cases, (Case){set_by_shortcut, .share = 1, .name = "hash store"});
     add_cases_if_all_metamethods(builder, &cases);
     build_cases(builder, &cases, speculates, set_in_general);
 }
@@ -291,13 +293,14 @@ void build_length(Builder *builder) {
         kinds &= observed_left(seen);
     Cases cases = {0};
     if (kinds & KINDS(KIND_TABLE))
-        add_case(&cases, (Case){length_of_table, .share = share_with(builder, KINDS(KIND_TABLE))});
+        add_case(&cases, (Case){length_of_table, .share = share_with(builder, KINDS(KIND_TABLE)),
+                                .name = "table"});
     if (kinds & KINDS(KIND_STRING))
-        add_case(&cases, (Case){length_of_string, .share = 1});
+        add_case(&cases, (Case){length_of_string, .share = 1, .name = "string"});
     bool speculates = may_speculate(builder) && !(seen & INDEX_METAMETHOD) &&
                       kinds_within(observed_left(seen), KINDS(KIND_TABLE) | KINDS(KIND_STRING));
     if (speculates && (seen & INDEX_HAS_METATABLE))
-        add_case(&cases, (Case){length_by_shortcut, .share = 1});
+        add_case(&cases, (Case){length_by_shortcut, .share = 1, .name = "in the runtime"});
     Cases handlers = {0};
     if (add_cases_if_all_metamethods(builder, &handlers)) {
         cases = handlers;

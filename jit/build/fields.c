@@ -188,9 +188,10 @@ static void build_unobserved(Builder *builder, const FieldCases *ways, Cases *ca
     const Shape *shape = predicted_shape(builder);
     if (shape)
         add_case(cases, (Case){ways->by_layout, PREDICTED_SHAPE_SHARE, .key = true,
-                               .node = layout_node(builder, shape, NULL)});
+                               .node = layout_node(builder, shape, NULL), .name = "shape"});
     else if (!cases->count && ways->by_cache)
-        add_case(cases, (Case){ways->by_cache, .share = PREDICTED_SHAPE_SHARE});
+        add_case(cases,
+                 (Case){ways->by_cache, .share = PREDICTED_SHAPE_SHARE, .name = "inline cache"});
     build_cases(builder, cases, false, generic);
 }
 
@@ -219,14 +220,15 @@ static void build_by_profile(Builder *builder, const FieldCases *ways, Cases *ca
         } else if (layout && cases->count < LAYOUT_CASE_LIMIT &&
                    (!is_crowded || item.share >= MINIMUM_LAYOUT_SHARE)) {
             needs_shortcut |= !ways->is_direct(builder, layout, &needs_generic);
-            add_case(cases, (Case){ways->by_layout, item.share, .node = layout});
+            add_case(cases, (Case){ways->by_layout, item.share, .node = layout, .name = "shape"});
         } else {
             needs_shortcut = true;
         }
     }
     speculates &= !needs_generic;
     if (speculates && needs_shortcut)
-        add_case(cases, (Case){ways->by_shortcut, .share = 1});
+        add_case(cases,
+                 (Case){ways->by_shortcut, .share = 1, .name = "lookup", .is_catch_all = true});
     else if (speculates && only_tables && cases->count > 1)
         require_kinds(builder, object_of(builder), KINDS_OBJECT);
     build_cases(builder, cases, speculates, generic);
@@ -378,7 +380,8 @@ static void build_variable_access(Builder *builder, Case access, const FieldCase
     Cases cases = {0};
     add_case(&cases, access);
     if (current_history(builder).failures)
-        add_case(&cases, (Case){ways->by_shortcut, .share = 1});
+        add_case(&cases,
+                 (Case){ways->by_shortcut, .share = 1, .name = "lookup", .is_catch_all = true});
     build_cases(builder, &cases, may_speculate(builder), generic);
 }
 
@@ -392,8 +395,8 @@ void build_get_field(Builder *builder) {
     Node *address = variable_address(builder, object, key, false);
     Node *constant = address ? NULL : constant_field(builder, object, key);
     if (address) {
-        build_variable_access(builder, (Case){get_variable, 1, .node = address}, &ways,
-                              get_in_general);
+        build_variable_access(builder, (Case){get_variable, 1, .node = address, .name = "variable"},
+                              &ways, get_in_general);
     } else if (constant) {
         finish_get(builder, constant);
     } else {
@@ -401,7 +404,8 @@ void build_get_field(Builder *builder) {
         double share = string_share(builder, object, key);
         Node *method = share > 0 ? string_method(builder, key) : NULL;
         if (method)
-            add_case(&cases, (Case){get_string_method, share, .second_node = method});
+            add_case(&cases, (Case){get_string_method, share, .second_node = method,
+                                    .name = "string method"});
         build_by_profile(builder, &ways, &cases, get_in_general);
     }
 }
@@ -514,8 +518,8 @@ void build_set_field(Builder *builder) {
                        can_set_directly};
     Node *address = variable_address(builder, object_of(builder), key_of(builder), true);
     if (address)
-        build_variable_access(builder, (Case){set_variable, 1, .node = address}, &ways,
-                              set_in_general);
+        build_variable_access(builder, (Case){set_variable, 1, .node = address, .name = "variable"},
+                              &ways, set_in_general);
     else
         build_by_profile(builder, &ways, &(Cases){0}, set_in_general);
 }

@@ -280,6 +280,8 @@ ExitCause exit_cause(const Builder *builder, ExitKind kind, const char *reason) 
 static Exit *new_exit(Builder *builder, const State *state, ExitCause cause) {
     Exit *exit = arena_allocate(&builder->graph->arena, sizeof *exit);
     *exit = (Exit){state, cause, builder->graph->node_count};
+    exit->cause.number = builder->graph->exit_count++;
+    explain_exit(builder, exit);
     return exit;
 }
 
@@ -389,6 +391,8 @@ void build_cases(Builder *builder, const Cases *cases, bool speculates,
     Join done = {0};
     double remaining = 1;
     bool has_rest = true;
+    uint32_t counter = 0;
+    explain_cases(builder, cases, speculates);
     for (unsigned i = 0; i < cases->count && has_rest; i++) {
         const Case *item = &cases->items[i];
         Join rest = {0};
@@ -396,14 +400,18 @@ void build_cases(Builder *builder, const Cases *cases, bool speculates,
         builder->likelihood =
             item->share < remaining * NEARLY_CERTAIN ? item->share / remaining : NEARLY_CERTAIN;
         remaining -= item->share;
-        if (is_reachable(builder))
+        if (is_reachable(builder)) {
+            explain_variant(builder, cases, i, &counter);
             item->build(builder, item);
+        }
         builder->instruction = instruction;
         join_add(builder, &done);
         has_rest = join_enter(builder, &rest);
     }
     builder->fallback = outer_fallback;
-    if (has_rest && is_reachable(builder))
+    if (has_rest && is_reachable(builder)) {
+        explain_variant(builder, cases, cases->count, &counter);
         generic(builder);
+    }
     join_here(builder, &done);
 }

@@ -98,9 +98,10 @@ static void build_for_prepare(Builder *builder) {
     for (unsigned i = 0; i < site->case_count; i++)
         is_float &= (observed_left(site->cases[i].key) & KINDS(KIND_FLOAT)) != 0;
     if (is_float && site->evidence == EVIDENCE_OBSERVED)
-        add_case(&cases, (Case){prepare_floats, .share = 1});
+        add_case(&cases, (Case){prepare_floats, .share = 1, .name = "floats"});
     else
-        add_case(&cases, (Case){prepare_integers, 1, .key = SMALL | (kinds & KINDS_INTEGER)});
+        add_case(&cases, (Case){prepare_integers, 1, .key = SMALL | (kinds & KINDS_INTEGER),
+                                .name = "integers"});
     build_cases(builder, &cases, speculates && (is_float || kinds_within(kinds, KINDS_INTEGER)),
                 prepare_in_general);
 }
@@ -203,7 +204,7 @@ void build_numeric_for(Builder *builder) {
         loop_over_floats(builder);
     } else {
         Cases cases = {0};
-        add_case(&cases, (Case){loop_over_integers, .share = 1});
+        add_case(&cases, (Case){loop_over_integers, .share = 1, .name = "integers"});
         build_cases(builder, &cases, false, loop_in_general);
     }
 }
@@ -387,9 +388,10 @@ static void build_iterate_call(Builder *builder) {
     }
     Cases cases = {0};
     if (by_index && (position & KINDS(KIND_TRUE)))
-        add_case(&cases, (Case){iterate_by_index, .share = by_position ? 0.5 : 1});
+        add_case(&cases,
+                 (Case){iterate_by_index, .share = by_position ? 0.5 : 1, .name = "ipairs"});
     if (by_position && (position & KINDS_INTEGER))
-        add_case(&cases, (Case){iterate_by_position, .share = 1});
+        add_case(&cases, (Case){iterate_by_position, .share = 1, .name = "next"});
     build_cases(builder, &cases, !by_call && may_speculate(builder), iterate_by_call);
 }
 
@@ -449,6 +451,6 @@ void build_close(Builder *builder) {
     bool speculates = may_speculate(builder) && site->case_count == 1 &&
                       kinds_within(observed_left(site->cases[0].key), KINDS_FALSY);
     Cases cases = {0};
-    add_case(&cases, (Case){close_nothing, .share = 1});
+    add_case(&cases, (Case){close_nothing, .share = 1, .name = "nothing to close"});
     build_cases(builder, &cases, speculates, close_in_general);
 }

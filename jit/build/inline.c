@@ -23,39 +23,73 @@ static uint32_t expected_size(const Profile *profile) {
     return size;
 }
 
-static uint32_t size_limit(const Builder *builder, const Routine *callee, double frequency) {
-    uint32_t limit = frequency >= TINY_FREQUENCY ? TINY_SIZE : 0;
-    if (frequency >= WARM_FREQUENCY && builder->inlined_size < TOTAL_SIZE)
-        limit = frequency >= HOT_FREQUENCY ? HOT_SIZE : WARM_SIZE;
+/* Lowers the limit, if need be, and makes that the reason for a refusal. */
+static void limit_size(Decision *decision, uint32_t limit, Verdict reason) {
+    if (limit < decision->limit) {
+        decision->limit = limit;
+        decision->verdict = reason;
+    }
+}
+
+static void judge_size(const Builder *builder, Decision *decision) {
+    decision->limit = HOT_SIZE;
+    decision->verdict = VERDICT_TOO_LARGE;
+    if (decision->frequency < HOT_FREQUENCY)
+        limit_size(decision, WARM_SIZE, VERDICT_TOO_LARGE);
+    if (decision->frequency < WARM_FREQUENCY)
+        limit_size(decision, decision->frequency < TINY_FREQUENCY ? 0 : TINY_SIZE, VERDICT_COLD);
+    if (builder->inlined_size >= TOTAL_SIZE)
+        limit_size(decision, builder->inlined_size > 2 * TOTAL_SIZE ? 0 : TINY_SIZE,
+                   VERDICT_UNIT_FULL);
     unsigned depth = 0;
     unsigned copies = 0;
     for (const Frame *frame = builder->frame; frame; frame = frame->inliner) {
         depth++;
-        copies += frame->routine == callee;
+        copies += frame->routine == decision->callee;
     }
-    if (depth > DEPTH_LIMIT || copies > 1 || builder->inlined_size > 2 * TOTAL_SIZE)
-        return 0;
-    return copies && limit > RECURSIVE_SIZE ? RECURSIVE_SIZE : limit;
+    if (copies)
+        limit_size(decision, copies > 1 ? 0 : RECURSIVE_SIZE, VERDICT_RECURSIVE);
+    if (depth > DEPTH_LIMIT)
+        limit_size(decision, 0, VERDICT_TOO_DEEP);
+    if (decision->size <= decision->limit)
+        decision->verdict = VERDICT_INLINED;
 }
 
-bool should_inline(Builder *builder, const Routine *callee, double share) {
-    const Prototype *prototype = callee->prototype;
-    bool moves_unknown_frame = builder->instruction.opcode == OP_TAIL_CALL &&
-                               !builder->frame->continuation &&
-                               builder->graph->prototype->is_vararg;
+/* What speaks against it, whatever the profile says. */
+static Verdict find_obstacle(const Builder *builder, const Prototype *prototype) {
+    if (!builder->request->inlines)
+        return VERDICT_TURNED_OFF;
+    if (builder->path.open == OPEN_UNCOUNTED)
+        return VERDICT_OPEN_VALUES;
+    if (builder->instruction.opcode == OP_TAIL_CALL && !builder->frame->continuation &&
+        builder->graph->prototype->is_vararg)
+        return VERDICT_VARARG_TAIL;
+    if (prototype->length > 4 * HOT_SIZE)
+        return VERDICT_TOO_LARGE;
     CallSite call = current_call(builder);
     int end = builder->path.top + 2 * prototype->parameter_count + FRAME_HEADER +
               prototype->frame_size + call.count;
-    if (!builder->request->inlines || builder->path.open == OPEN_UNCOUNTED || moves_unknown_frame ||
-        end > builder->slot_limit || call.count > NATIVE_FREE_SLOTS ||
-        prototype->length > 4 * HOT_SIZE)
-        return false;
-    const Profile *profile = profile_of(builder, callee->prototype);
-    /* A callee that is less well known than its caller would bring generic code into it. */
-    if (prototype->site_count && profile->sites[0].evidence != EVIDENCE_OBSERVED &&
-        current_site(builder)->evidence == EVIDENCE_OBSERVED)
-        return false;
-    return expected_size(profile) <= size_limit(builder, callee, builder->path.frequency * share);
+    return end > builder->slot_limit || call.count > NATIVE_FREE_SLOTS ? VERDICT_FRAME_FULL
+                                                                       : VERDICT_INLINED;
+}
+
+bool should_inline(Builder *builder, const Routine *callee, double share) {
+    Decision decision = {.callee = callee,
+                         .verdict = find_obstacle(builder, callee->prototype),
+                         .frequency = builder->path.frequency * share};
+    if (decision.verdict == VERDICT_INLINED) {
+        const Profile *profile = profile_of(builder, callee->prototype);
+        /* A callee that is less well known than its caller would bring generic code into it. */
+        if (callee->prototype->site_count && profile->sites[0].evidence != EVIDENCE_OBSERVED &&
+            current_site(builder)->evidence == EVIDENCE_OBSERVED) {
+            decision.verdict = VERDICT_UNPROFILED;
+        } else {
+            decision.size = expected_size(profile);
+            judge_size(builder, &decision);
+        }
+    }
+    explain_decision(builder, decision);
+    return decision.verdict == VERDICT_INLINED;
 }
 
 void move_call_down(Builder *builder, const CallSite *call, int base) {
@@ -119,6 +153,7 @@ void inline_call(Builder *builder, Node *routine, Node *proof) {
     frame_prepare(builder, &frame, routine);
     builder->inlined_size += expected_size(frame.profile);
     builder->graph->inlined_count++;
+    explain_inlining(builder, callee);
 
     builder->frame = &frame;
     audit_call(builder);

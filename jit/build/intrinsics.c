@@ -332,7 +332,7 @@ static bool build_insert(Builder *builder, const CallSite *call) {
     Node *key =
         machine(builder, LOW_ADD, array_length(builder, table, require_plain_table(builder, table)),
                 word(builder, 1));
-    Cases cases = {0};
+    Cases cases = {.is_nested = true};
     add_case(&cases, (Case){insert_in_place, 0.9, .node = table, .second_node = key});
     add_case(&cases, (Case){insert_by_shortcut, 1, .node = table, .second_node = key});
     build_cases(builder, &cases, true, NULL);

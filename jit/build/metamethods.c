@@ -134,7 +134,8 @@ bool add_metamethod_cases(Builder *builder, Cases *cases, KindSet first, KindSet
     for (unsigned i = 0; i < count; i++) {
         Node *handler = inlinable_metamethod(builder, classes[i], share);
         if (handler)
-            add_case(cases, (Case){with_metamethod, share / count, which, classes[i], handler});
+            add_case(cases, (Case){with_metamethod, share / count, which, classes[i], handler,
+                                   .name = "metamethod"});
         is_covered &= handler != NULL;
     }
     return is_covered;
@@ -166,7 +167,7 @@ bool add_callable_cases(Builder *builder, Cases *cases, Node *table, double shar
         Node *handler = ask(builder, ASK_METAMETHOD, classes[i], META_CALL);
         if (handler && value_is(known_object(builder, handler), KIND_CLOSURE))
             add_case(cases, (Case){call_handler, share / count, .node = classes[i],
-                                   .second_node = handler});
+                                   .second_node = handler, .name = "__call"});
         else
             is_covered = false;
     }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 _Static_assert(
-    sizeof(Unit) == 360 && sizeof(UnitExit) == 80 && sizeof(FrameMap) == 24,
+    sizeof(Unit) == 368 && sizeof(UnitExit) == 80 && sizeof(FrameMap) == 24,
     "a unit has changed: see that this file transfers what is new, and all it points to");
 
 enum { GROUP_BYTES = 8 };

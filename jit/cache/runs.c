@@ -1,5 +1,5 @@
 /* What one run leaves to the next, besides its code: see cache.h. */
-#include "jit/compiler.h"
+#include "jit/account/events.h"
 
 #include <unistd.h>
 
@@ -35,8 +35,8 @@ void runs_review_ahead_code(Compiler *compiler) {
         cache_note_change(&compiler->store->cache, binding->unit->chunk_key);
         /* It will still do, should the worker fail. */
         memset(binding->target->tried, 0, sizeof binding->target->tried);
-        pipeline_trace(compiler, "outgrew", binding->target, "compiled ahead of time");
-        compiler_retire(compiler, binding, NULL);
+        event_trace(compiler, TRACE_COMPILE, "outgrew", binding->target, "compiled ahead of time");
+        compiler_retire(binding);
     }
 }
 

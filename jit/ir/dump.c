@@ -1,7 +1,8 @@
-/* Prints a graph for --dump=ir. */
+/* Prints a graph for --dump=ir and --dump=cfg. */
 #include "jit/ir/ir.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char *const node_names[] = {
 #define X(name, text) text,
@@ -36,6 +37,10 @@ static const char *const operation_names[] = {
     [LOW_BELOW] = "below",
     [LOW_BELOW_EQUAL] = "below_equal",
 };
+
+const char *node_kind_name(NodeKind kind) {
+    return node_names[kind];
+}
 
 static void dump_kinds(KindSet kinds, FILE *out) {
     static const char *const names[] = {"nil",      "false",     "true",  "small",   "float",
@@ -110,6 +115,8 @@ static void dump_node(const Graph *graph, const Node *node, FILE *out) {
         fprintf(out, "%d [%+" PRId64 "]", node->width * 8, node->immediate);
     else if (node->kind == NODE_ALLOCATE)
         fprintf(out, " %" PRId64, node->immediate);
+    else if (node->kind == NODE_GUARD)
+        fprintf(out, " %" PRIu32 ":", node->exit->cause.number);
     for (uint32_t i = 0; i < node->input_count; i++)
         dump_operand(graph, node->inputs[i], out);
     if (node->kind == NODE_IS_KIND) {
@@ -142,17 +149,85 @@ static void dump_ending(const Graph *graph, const Block *block, FILE *out) {
         for (uint32_t i = 0; i < block->value->input_count; i++)
             dump_operand(graph, block->value->inputs[i], out);
         break;
-    case END_EXIT: fputs("   ", out); dump_exit(graph, block->exit, out);
+    case END_EXIT:
+        fprintf(out, "    guard %" PRIu32 ": always", block->exit->cause.number);
+        dump_exit(graph, block->exit, out);
     }
     fputc('\n', out);
 }
 
-void graph_dump(const Graph *graph, FILE *out) {
-    for (const Block *block = graph->first; block; block = block->next) {
-        fprintf(out, "b%" PRIu32 ":%s\n", block->id,
-                block->loop && block->loop->header == block ? "  loop" : "");
-        for (const Node *node = block->first; node; node = node->next)
-            dump_node(graph, node, out);
-        dump_ending(graph, block, out);
+/* The line that was named last. */
+typedef struct Line {
+    const Prototype *prototype;
+    uint32_t number;
+} Line;
+
+static void dump_line(const Graph *graph, uint32_t position, Line *last, FILE *out) {
+    Position at = graph->positions.items[position];
+    const Prototype *prototype =
+        ((const Routine *)manifest_pointer(&graph->manifest, at.routine))->prototype;
+    Line line = {prototype, prototype->positions[at.pc].line};
+    if (line.prototype != last->prototype || line.number != last->number)
+        fprintf(out, "  ; %s (%s:%" PRIu32 ")\n", prototype->name, prototype->short_source,
+                line.number);
+    *last = line;
+}
+
+static void dump_block(const Graph *graph, const Block *block, Line *last, FILE *out) {
+    fprintf(out, "b%" PRIu32 ":%s\n", block->id,
+            block->loop && block->loop->header == block ? "  loop" : "");
+    for (const Node *node = block->first; node; node = node->next) {
+        dump_line(graph, node->position, last, out);
+        dump_node(graph, node, out);
     }
+    if (block->ending_position)
+        dump_line(graph, block->ending_position, last, out);
+    dump_ending(graph, block, out);
+}
+
+void graph_dump(const Graph *graph, FILE *out) {
+    Line last = {0};
+    for (const Block *block = graph->first; block; block = block->next)
+        dump_block(graph, block, &last, out);
+}
+
+static void draw_block(const Graph *graph, const Block *block, FILE *out) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *label = open_memstream(&text, &length);
+    if (!label)
+        return;
+    dump_block(graph, block, &(Line){0}, label);
+    fclose(label);
+    fprintf(out, "  b%" PRIu32 " [label=\"", block->id);
+    for (const char *letter = text; *letter; letter++) {
+        if (strchr("\"\\\n", *letter))
+            fputc('\\', out);
+        fputc(*letter == '\n' ? 'l' : *letter, out);
+    }
+    fputs("\"];\n", out);
+    free(text);
+}
+
+static void draw_edge(const Block *block, int side, FILE *out) {
+    fprintf(out, "  b%" PRIu32 " -> b%" PRIu32, block->id, block->successors[side]->id);
+    if (block->ending == END_BRANCH) {
+        fprintf(out, " [label=\"%s", side ? "false" : "true");
+        if (block->probability >= 0)
+            fprintf(out, " %.1f%%", 100 * (side ? 1 - block->probability : block->probability));
+        fputs("\"]", out);
+    }
+    fputs(";\n", out);
+}
+
+void graph_draw(const Graph *graph, FILE *out) {
+    fputs("digraph {\n  node [shape=box, fontname=monospace, fontsize=10];\n", out);
+    for (const Block *block = graph->first; block; block = block->next) {
+        draw_block(graph, block, out);
+        if (block->ending == END_JUMP || block->ending == END_BRANCH)
+            draw_edge(block, 0, out);
+        if (block->ending == END_BRANCH)
+            draw_edge(block, 1, out);
+    }
+    fputs("}\n", out);
 }

@@ -1,5 +1,7 @@
 #include "jit/ir/ir.h"
 
+#include "jit/account/notes.h"
+
 #include <stdlib.h>
 
 Node *graph_new_node(Graph *graph, const Node *model) {
@@ -28,6 +30,7 @@ void graph_release(Graph *graph) {
     arena_release(&graph->arena);
     manifest_release(&graph->manifest);
     free(graph->positions.items);
+    notes_free(graph->notes);
     *graph = (Graph){0};
 }
 

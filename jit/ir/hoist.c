@@ -45,6 +45,7 @@ void graph_hoist_invariants(Graph *graph) {
             if (loop && node->kind == NODE_GUARD) {
                 node->exit->state = loop->entry_state;
                 node->exit->cause.was_hoisted = true;
+                node->exit->cause.operand_count = 0;
             }
             block_append(loop ? loop->preheader : block, node);
             node = next;

@@ -54,7 +54,8 @@ typedef enum Representation {
     X(ALLOCATE, "allocate")   /* `immediate` bytes */                                              \
     X(BARRIER, "barrier")     /* input 1, one of `possible`, was stored in input 0 */              \
     X(CALL, "call")           /* of input 0, or of the unit itself if that is NULL */              \
-    X(GUARD, "guard")         /* takes `exit` unless the input holds */
+    X(GUARD, "guard")         /* takes `exit` unless the input holds */                            \
+    X(TALLY, "tally")         /* adds one to entry `immediate` of the link table; the last kind */
 // clang-format on
 
 typedef enum NodeKind {
@@ -132,6 +133,7 @@ struct Node {
     union {
         const State *state;
         Exit *exit;
+        const char *callee_name; /* of a call, for --report=boundaries; or NULL */
     };
 
     /* What holds wherever the node is defined. */
@@ -187,7 +189,7 @@ struct Block {
 typedef struct Graph {
     Arena arena;
     Block *first, *last;
-    uint32_t node_count, block_count;
+    uint32_t node_count, block_count, exit_count;
     Manifest manifest;
     Positions positions;
     uint32_t position; /* what new nodes get */
@@ -197,6 +199,7 @@ typedef struct Graph {
     uint32_t frame_size;
     uint32_t inlined_count;
     bool makes_calls, allocates;
+    struct Notes *notes; /* for the account, or NULL */
 } Graph;
 
 Node *graph_new_node(Graph *graph, const Node *model);
@@ -234,6 +237,10 @@ bool node_as_source(const Node *node, SlotSource *source);
 void graph_hoist_invariants(Graph *graph);
 void graph_remove_dead_code(Graph *graph);
 
+const char *node_kind_name(NodeKind kind);
+
+/* As text, and for Graphviz. */
 void graph_dump(const Graph *graph, FILE *out);
+void graph_draw(const Graph *graph, FILE *out);
 
 #endif

@@ -91,6 +91,11 @@ static Variable lower_address(Lowering *lowering, const Node *node, bool is_inde
 
 static void lower_call(Lowering *lowering, LowOperation operation, Variable target,
                        const Node *call) {
+    const Node *callee = call->inputs[0];
+    if (callee && callee->kind == NODE_LINK)
+        low_count_boundary(
+            lowering, (Helper)lowering->graph->manifest.entries.items[callee->immediate].operand,
+            call->callee_name);
     Variable operands[LOW_ARGUMENT_LIMIT + 1];
     for (uint32_t i = 0; i < call->input_count; i++)
         operands[i] = call->inputs[i] ? lower_operand(lowering, call->inputs[i]) : LOW_NO_VARIABLE;
@@ -191,6 +196,7 @@ static void lower_node(Lowering *lowering, const Node *node) {
     case NODE_BARRIER: lower_barrier(lowering, node); break;
     case NODE_CALL: lower_call(lowering, LOW_CALL, target, node); break;
     case NODE_GUARD: lower_guard(lowering, node); break;
+    case NODE_TALLY: low_count(lowering, (LinkIndex)node->immediate); break;
     default: break;
     }
 }
@@ -325,5 +331,7 @@ Unit *lower_graph(Vm *vm, Graph *graph) {
     graph->manifest.entries.items = NULL;
     unit->positions = graph->positions;
     graph->positions.items = NULL;
+    unit->notes = graph->notes;
+    graph->notes = NULL;
     return unit;
 }

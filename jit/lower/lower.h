@@ -6,7 +6,7 @@
 #include "jit/ir/ir.h"
 #include "jit/unit.h"
 
-/* The unit takes over the graph's manifest. */
+/* The unit takes over the graph's positions, its notes, and the entries of its manifest. */
 Unit *lower_graph(Vm *vm, Graph *graph);
 
 #endif

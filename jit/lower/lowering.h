@@ -59,6 +59,10 @@ void low_branch(Lowering *lowering, Variable condition, float probability, Label
 void low_branch_unless(Lowering *lowering, Variable condition, bool expected, float probability,
                        Label otherwise);
 Variable low_link(Lowering *lowering, LinkIndex index);
+/* Adds one to that entry of the link table. */
+void low_count(Lowering *lowering, LinkIndex index);
+/* Counts a call into the runtime, for --report=boundaries. `callee_name` may be NULL. */
+void low_count_boundary(Lowering *lowering, Helper helper, const char *callee_name);
 void low_call_helper(Lowering *lowering, LowOperation operation, Variable target, Helper helper,
                      const Variable *arguments, size_t count);
 

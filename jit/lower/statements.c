@@ -1,4 +1,7 @@
 /* Writing low-level code. */
+#include "jit/account/notes.h"
+#include "jit/account/words.h"
+#include "jit/jit.h"
 #include "jit/lower/lowering.h"
 
 static Variable add_variable(Lowering *lowering, LowVariable variable) {
@@ -89,8 +92,27 @@ Variable low_link(Lowering *lowering, LinkIndex index) {
     return low_load(lowering, PARAMETER_LINKS, index * sizeof(uint64_t), sizeof(uint64_t));
 }
 
+void low_count(Lowering *lowering, LinkIndex index) {
+    low_store(lowering, PARAMETER_LINKS, (ptrdiff_t)(index * sizeof(uint64_t)), sizeof(uint64_t),
+              low_with(lowering, LOW_ADD, low_link(lowering, index), 1));
+}
+
+void low_count_boundary(Lowering *lowering, Helper helper, const char *callee_name) {
+    Graph *graph = lowering->graph;
+    if (!graph->notes || !(graph->notes->report & REPORT_BOUNDARIES) || helper == HELPER_EXIT)
+        return;
+    Position position = graph->positions.items[lowering->position];
+    const Routine *routine = manifest_pointer(&graph->manifest, position.routine);
+    Words place =
+        words_for_line(routine->prototype, routine->prototype->positions[position.pc].line);
+    RowKey key = {SHEET_BOUNDARIES, place.text,
+                  .subject = callee_name ? callee_name : words_for_helper(helper)};
+    low_count(lowering, notes_add_counter(graph->notes, &graph->manifest, key, 0));
+}
+
 void low_call_helper(Lowering *lowering, LowOperation operation, Variable target, Helper helper,
                      const Variable *arguments, size_t count) {
+    low_count_boundary(lowering, helper, NULL);
     Variable address = low_link(lowering, manifest_ask(&lowering->graph->manifest, lowering->vm,
                                                        ASK_HELPER, NO_LINK, helper));
     for (size_t i = 0; i < count; i++)

@@ -206,6 +206,7 @@ bool gc_collect(Vm *vm, CollectionKind kind) {
     Collector *collector = vm->heap.collector;
     double start = clock_seconds();
     collector->allocated_since_full += space_pressure(vm);
+    collector->is_collecting = true;
     collector->cleared_any = false;
     collector->cleared_watch = WATCH_NONE;
 
@@ -217,5 +218,10 @@ bool gc_collect(Vm *vm, CollectionKind kind) {
 
     if (collector->cleared_watch != WATCH_NONE)
         watch_broken(vm, collector->cleared_watch);
+    collector->is_collecting = false;
     return collector->cleared_any;
+}
+
+bool gc_is_collecting(const Vm *vm) {
+    return vm->heap.collector->is_collecting;
 }

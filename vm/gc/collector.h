@@ -41,6 +41,9 @@ typedef enum CollectionKind { COLLECT_AS_NEEDED, COLLECT_FULL } CollectionKind;
  * queued and REQUEST_FINALIZERS is made. Returns whether any weak entry was cleared. */
 bool gc_collect(Vm *vm, CollectionKind kind);
 
+/* Whether a callback has been reached from gc_collect. */
+bool gc_is_collecting(const Vm *vm);
+
 /* Collects if garbage could be what keeps an allocation of `bytes` from succeeding. */
 void gc_make_room(Vm *vm, size_t bytes);
 

@@ -45,7 +45,7 @@ typedef struct Collector {
     VECTOR(Waiter) waiters;
     uint32_t *waiter_buckets; /* as many as waiters.capacity */
     VECTOR(Entry *) removed_entries;
-    bool cleared_any;
+    bool cleared_any, is_collecting;
     bool lists_are_full; /* see weak_has_room */
     Watch cleared_watch; /* the highest among the cleared entries */
 

@@ -26,6 +26,7 @@ HANDLER(get_upvalue) {
 }
 
 OUT_OF_LINE Value finish_cell_store(Vm *vm, Value *base, Step *step, Cell *cell) {
+    stand_at(vm, base, step);
     cell_changed(vm, cell);
     return run_next(vm, base, step);
 }
@@ -47,6 +48,8 @@ HANDLER(set_upvalue) {
 
 HANDLER(closure) {
     Routine *child = routine_child(vm, frame_routine(base), step->index);
+    if (UNLIKELY(child->header.flags & ROUTINE_SOLE_ASSUMED))
+        stand_at(vm, base, step);
     Closure *closure = closure_new(vm, child);
     const UpvalueInfo *upvalues = child->prototype->upvalues;
     for (unsigned i = 0; i < child->upvalue_count; i++) {

@@ -70,7 +70,7 @@ static void compile(Vm *vm, void *context) {
     }
     load->function = value_from_object(closure_from_chunk(vm, main, load->environment));
     if (is_new && vm->callbacks.chunk_loaded)
-        vm->callbacks.chunk_loaded(vm, main);
+        vm->callbacks.chunk_loaded(vm, main, binary ? NULL : load->text, load->length);
 }
 
 static void compile_buffer(Vm *vm, Load *load, Buffer *source, size_t skipped) {
