@@ -71,6 +71,7 @@ static const char help[] =
     "  --compile-only=WHICH   compile only the function with that NAME, or at FILE:LINE\n"
     "  --no-background        wait for each compilation\n"
     "  --no-inline            inline no calls\n"
+    "  --no-split             give a function the same profile wherever it is inlined\n"
     "  --no-osr               never enter compiled code from a running loop\n"
     "  --fail-guard=N         make every Nth guard fail, to find faults in tvm\n"
     "\n"
@@ -80,7 +81,7 @@ static const char help[] =
     "  --fail-allocation=N    have the Nth allocation raise the memory error, likewise\n"
     "\n"
     "Looking inside:\n"
-    "  --trace=LIST           events as they happen: compile, queue, inline, deopt,\n"
+    "  --trace=LIST           events as they happen: compile, queue, inline, split, deopt,\n"
     "                         assumptions, warnings\n"
     "  --report=LIST          tables at exit: deopts, branches, boundaries,\n"
     "                         specializations, expansion\n"
@@ -110,6 +111,7 @@ typedef enum LongOption {
     OPTION_COMPILE_ONLY,
     OPTION_NO_BACKGROUND,
     OPTION_NO_INLINE,
+    OPTION_NO_SPLIT,
     OPTION_NO_OSR,
     OPTION_FAIL_GUARD,
     OPTION_MAX_MEMORY,
@@ -144,6 +146,7 @@ static const struct option long_options[] = {
     {"compile-only", required_argument, NULL, OPTION_COMPILE_ONLY},
     {"no-background", no_argument, NULL, OPTION_NO_BACKGROUND},
     {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
+    {"no-split", no_argument, NULL, OPTION_NO_SPLIT},
     {"no-osr", no_argument, NULL, OPTION_NO_OSR},
     {"fail-guard", required_argument, NULL, OPTION_FAIL_GUARD},
     {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
@@ -163,8 +166,8 @@ static const struct option long_options[] = {
 };
 
 /* The words of --trace, --report and --dump, each at the position of its bit in jit.h. */
-static const char *const trace_names[] = {"compile",     "queue",    "inline", "deopt",
-                                          "assumptions", "warnings", NULL};
+static const char *const trace_names[] = {"compile", "queue",       "inline",   "split",
+                                          "deopt",   "assumptions", "warnings", NULL};
 static const char *const report_names[] = {"deopts",          "branches",  "boundaries",
                                            "specializations", "expansion", NULL};
 static const char *const dump_names[] = {"ast",    "bytecode", "ir",     "cfg",
@@ -338,6 +341,7 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
         break;
     case OPTION_NO_BACKGROUND: jit->no_background = true; break;
     case OPTION_NO_INLINE: jit->no_inline = true; break;
+    case OPTION_NO_SPLIT: jit->no_split = true; break;
     case OPTION_NO_OSR: jit->no_osr = true; break;
     case OPTION_FAIL_GUARD: jit->fail_guard = (int64_t)read_number(given, 1, INT64_MAX); break;
     case OPTION_MAX_MEMORY: options->max_memory = read_size(given); break;

@@ -34,6 +34,12 @@ typedef struct Target {
 /* Routine.compiler_state */
 typedef struct RoutineState {
     SiteHistory *history; /* by pc */
+    uint32_t visits;      /* of the function and its loops */
+    struct {
+        uint8_t windows, failures;
+        uint32_t extra_cases;   /* that its sites had when the last window opened */
+        uint32_t refuted_cases; /* Splits.case_count at the last failure */
+    } split;
     Target function;
     Target loops[]; /* like the routine's Loops */
 } RoutineState;
@@ -108,6 +114,13 @@ bool runs_can_compile(const Compiler *compiler);
 
 void compiler_install(Compiler *compiler, Target *target, Binding *binding);
 void compiler_retire(Binding *binding);
+
+/* splitting.c: counts for each caller. The routine must have its RoutineState. */
+
+void splitting_on_visit(const Compiler *compiler, Routine *routine);
+/* Of a guard on one caller's counts. False if the site itself has to take the blame. */
+bool splitting_note_failure(const Compiler *compiler, Routine *routine);
+const Feedback *splitting_counts(const Routine *routine, const Prototype *caller, uint32_t pc);
 
 /* choice.c: whether --compile-only allows the function. */
 

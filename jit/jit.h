@@ -10,9 +10,10 @@ enum {
     TRACE_COMPILE = 1,
     TRACE_QUEUE = 2,
     TRACE_INLINE = 4,
-    TRACE_DEOPT = 8,
-    TRACE_ASSUMPTIONS = 16,
-    TRACE_WARNINGS = 32,
+    TRACE_SPLIT = 8,
+    TRACE_DEOPT = 16,
+    TRACE_ASSUMPTIONS = 32,
+    TRACE_WARNINGS = 64,
 };
 
 enum {
@@ -40,7 +41,7 @@ typedef struct JitOptions {
     int max_tier;
     bool compile_immediately; /* each function before its first call */
     int32_t compile_after; /* if not zero: calls or iterations before a synchronous compilation */
-    bool no_background, no_inline, no_osr;
+    bool no_background, no_inline, no_split, no_osr;
     int64_t fail_guard;       /* if not zero: one in this many guards fails for no reason */
     const char *compile_only; /* NAME or FILE:LINE; NULL for all functions */
     unsigned trace, report, dump;

@@ -143,6 +143,7 @@ typedef struct ExitCause {
     uint8_t breadth; /* how many cases its profile had */
     bool may_be_hoisted, was_hoisted;
     bool must_be_real; /* the exit's state is right only if the guard has really failed */
+    bool is_split;     /* the site had one caller's own profile */
     /* For --trace=deopt: the slots, above those of the frames, that get the site's operands. */
     uint8_t operand_count;
     uint16_t first_operand;

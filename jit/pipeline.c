@@ -28,6 +28,7 @@ static bool build(Compiler *compiler, const Target *target, Graph *graph, Profil
                             .profile = compiler->options.profile,
                             .profile_seconds = &compiler->statistics.profile_seconds,
                             .history = policy_history,
+                            .split_counts = splitting_counts,
                             .inlines = !compiler->options.no_inline,
                             .keeps_unseen_code = target->compilations > THOROUGH_COMPILATIONS,
                             .takes_notes = compiler->options.account != NULL,

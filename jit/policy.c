@@ -23,6 +23,8 @@ enum {
      */
     FAILURE_HEAT = 1000,
     FAILURES_BETWEEN_VISITS = 32,
+    /* Between looks at whether a function has become polymorphic. */
+    SPLIT_VISITS = 4,
     /* Small units share a job up to this many statements, since a job costs as much as several
        hundred. */
     JOB_SIZE = 900,
@@ -226,6 +228,8 @@ int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header) {
     Target *target = policy_target(routine, header);
     if (reuse_on_visit(compiler, target) || compiler->has_failed)
         return VISIT_EVENTS;
+    if (++state_of(routine)->visits % SPLIT_VISITS == 0 || is_synchronous(&compiler->options))
+        splitting_on_visit(compiler, routine);
     return is_synchronous(&compiler->options) ? visit_synchronously(compiler, target)
                                               : visit_in_background(compiler, target);
 }
@@ -242,7 +246,9 @@ static void learn_from_failure(Compiler *compiler, const Binding *binding, const
         history->keeps_loop_boxed = true;
     } else if (cause->was_hoisted) {
         history->keeps_guards_in_place = true;
-    } else {
+    } else if (!cause->is_split ||
+               !splitting_note_failure(compiler,
+                                       value_as_pointer(binding->code.links[cause->routine]))) {
         history->failures += history->failures < UINT8_MAX;
         history->failed_breadth = cause->breadth;
     }

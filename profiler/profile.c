@@ -47,7 +47,7 @@ void profile_add_case(SiteProfile *site, Observation key, double share) {
     site->cases[position] = (ProfileCase){key, share};
 }
 
-static void read_site(SiteProfile *site, const Feedback *feedback, SiteKind kind) {
+void profile_read_site(SiteProfile *site, const Feedback *feedback, SiteKind kind) {
     uint64_t events = profile_count_events(feedback);
     site->evidence = EVIDENCE_OBSERVED;
     site->executions = (double)events;
@@ -103,7 +103,7 @@ Profile *profile_from_counters(Prototype *prototype) {
             Feedback earlier = feedback_read(&saved[site]);
             add_saved(&feedback, &earlier, kind);
         }
-        read_site(&profile->sites[site], &feedback, kind);
+        profile_read_site(&profile->sites[site], &feedback, kind);
     }
     profile_propagate_frequencies(profile);
     return profile;

@@ -54,6 +54,9 @@ void profile_propagate_frequencies(Profile *profile);
 /* Keeps the cases in order. Among equal shares, the earlier stays first. */
 void profile_add_case(SiteProfile *site, Observation key, double share);
 
+/* Fills in a site that has no cases yet. */
+void profile_read_site(SiteProfile *site, const Feedback *feedback, SiteKind kind);
+
 /* The sum of a site's counters. */
 uint64_t profile_count_events(const Feedback *feedback);
 

@@ -146,6 +146,8 @@ void event_built(const Compiler *compiler, const Target *target, const Graph *gr
         trace_decisions(graph, notes, unit, NULL, 1);
         funlockfile(stderr);
     }
+    for (uint32_t i = 0; i < notes->splits.count; i++)
+        event_trace(compiler, TRACE_SPLIT, "split for", target, "%s", notes->splits.items[i]);
     for (uint32_t i = 0; i < notes->warnings.count; i++)
         event_warning(compiler, notes->warnings.items[i]);
     for (uint32_t i = 0; i < notes->decisions.count; i++)

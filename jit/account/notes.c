@@ -16,6 +16,7 @@ void notes_free(Notes *notes) {
     free(notes->warnings.items);
     free(notes->counters.items);
     free(notes->expectations.items);
+    free(notes->splits.items);
     free(notes);
 }
 

@@ -63,6 +63,7 @@ typedef struct Notes {
     VECTOR(Warning) warnings;
     VECTOR(Counter) counters;
     VECTOR(const char *) expectations; /* by guard, for --trace=deopt */
+    VECTOR(const char *) splits;       /* for --trace=split */
     double seconds[PHASE_COUNT];
     uint32_t node_count, refused_count;
 } Notes;

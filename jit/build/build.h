@@ -22,6 +22,8 @@ typedef struct BuildRequest {
     ProfileSource *profile;
     double *profile_seconds; /* gets the time that it takes added */
     SiteHistory (*history)(const Routine *routine, uint32_t pc);
+    /* By site, what a function has met when called from that instruction; or NULL. */
+    const Feedback *(*split_counts)(const Routine *routine, const Prototype *caller, uint32_t pc);
     bool inlines;
     bool keeps_unseen_code; /* rather than leave it to the interpreter */
     bool takes_notes;       /* for the account */

@@ -85,6 +85,7 @@ typedef struct Frame {
     Routine *routine;
     const Prototype *prototype;
     const Profile *profile;
+    bool *split_sites; /* by pc, whether that has only this caller's cases; or NULL */
     LinkIndex link;
     Node *proof; /* that the closure is one of this routine */
     int origin, base;
@@ -373,6 +374,7 @@ void explain_variant(Builder *builder, const Cases *cases, unsigned index, uint3
 const char *explain_callee(Builder *builder, const Node *callee);
 void explain_decision(Builder *builder, Decision decision);
 void explain_inlining(Builder *builder, const Routine *callee);
+void explain_split(Builder *builder, const Frame *frame, uint32_t pc, const SiteProfile *shared);
 void explain_exit(Builder *builder, Exit *exit);
 
 /* loops.c */
@@ -480,7 +482,7 @@ bool add_metamethod_cases(Builder *builder, Cases *cases, KindSet first, KindSet
 /* The same for a call of what is no function. */
 bool add_callable_cases(Builder *builder, Cases *cases, Node *table, double share);
 
-/* calls.c, inline.c and intrinsics.c */
+/* calls.c, inline.c, split.c and intrinsics.c */
 
 /* A call whose function, link and arguments are on top. */
 typedef struct CallSite {
@@ -494,6 +496,8 @@ CallSite current_call(const Builder *builder);
 /* `share` is the part of the site's calls that go to `callee`. */
 bool should_inline(Builder *builder, const Routine *callee, double share);
 void inline_call(Builder *builder, Node *routine, Node *proof);
+/* For an inlined frame that has just been prepared. */
+void split_profile(Builder *builder, Frame *frame);
 /* Makes the call's function and arguments those of the frame at `base`, as a tail call does. */
 void move_call_down(Builder *builder, const CallSite *call, int base);
 /* Does a builtin's work inline, leaving its results; false, having built nothing, if it cannot. */

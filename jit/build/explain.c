@@ -171,6 +171,20 @@ void explain_inlining(Builder *builder, const Routine *callee) {
     decision->was_built = true;
 }
 
+void explain_split(Builder *builder, const Frame *frame, uint32_t pc, const SiteProfile *shared) {
+    Notes *notes = notes_for(builder, TRACE_SPLIT, 0);
+    if (!notes)
+        return;
+    const Frame *caller = builder->frame;
+    Words words = words_for_site(frame->prototype, pc);
+    words_add(&words, ", called at line %u, has %u of %u%s cases of %s: %s",
+              caller->prototype->positions[caller->pc].line,
+              profile_site(frame->profile, pc)->case_count, shared->case_count,
+              shared->others ? " or more" : "", words_for_operation(frame->prototype, pc).text,
+              words_for_profile(builder->vm, frame->profile, pc).text);
+    VECTOR_PUSH(notes->splits, notes_keep(notes, words.text));
+}
+
 /* Exits. */
 
 /* How many of the current instruction's operands, from the first, its profile is about. */

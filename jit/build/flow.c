@@ -273,6 +273,7 @@ ExitCause exit_cause(const Builder *builder, ExitKind kind, const char *reason) 
         .routine = frame->link,
         .pc = frame->pc,
         .breadth = (uint8_t)current_site(builder)->case_count,
+        .is_split = frame->split_sites && frame->split_sites[frame->pc],
         .may_be_hoisted = kind == EXIT_GUARD && !current_history(builder).keeps_guards_in_place,
     };
 }

@@ -151,6 +151,7 @@ void inline_call(Builder *builder, Node *routine, Node *proof) {
     builder->path.open = OPEN_NONE;
     receive_arguments(builder, &frame, callee->prototype);
     frame_prepare(builder, &frame, routine);
+    split_profile(builder, &frame);
     builder->inlined_size += expected_size(frame.profile);
     builder->graph->inlined_count++;
     explain_inlining(builder, callee);

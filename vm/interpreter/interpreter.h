@@ -83,6 +83,7 @@ typedef struct Quickened {
     Loop *loops;                     /* by rising header */
     Constructor *constructors;       /* by template */
     struct Audit *audit;             /* NULL unless the state keeps one */
+    struct Splits *splits;           /* NULL unless it has been counted by caller: see split.h */
 } Quickened;
 
 /* A routine's entry while it is interpreted. */

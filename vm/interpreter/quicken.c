@@ -8,6 +8,7 @@
  * Deoptimization fills in every slot, so it can enter the steps before any instruction. */
 #include "vm/interpreter/decimation.h"
 #include "vm/interpreter/record.h"
+#include "vm/interpreter/split.h"
 #include "vm/object/string.h"
 #include "vm/runtime/audit.h"
 #include "vm/runtime/loops.h"
@@ -524,6 +525,7 @@ void routine_free_steps(Routine *routine) {
     free(routine->details->step_of);
     free(routine->details->loops);
     free(routine->details->constructors);
+    split_free(routine->details->splits);
     free(routine->details);
     free(routine->steps);
 }

@@ -2,6 +2,7 @@
 #include "vm/interpreter/record.h"
 
 #include "vm/interpreter/decimation.h"
+#include "vm/interpreter/split.h"
 #include "vm/runtime/audit.h"
 
 /* A case without a way takes the weakest one with a chance of one in this many times its count. So
@@ -102,6 +103,8 @@ void record_observation(Vm *vm, const Value *base, Step *step, Sighting seen) {
     bool has_cues = vm->counting == COUNTING_DECIMATED && !is_sample;
     if (count_case(vm, (has_cues ? step_twin(routine, step) : step)->feedback, seen.key, is_sample))
         learn_cue(vm, step, seen);
+    if (split_window_is_open(routine))
+        split_observe(vm, base, step, seen.key);
 }
 
 bool record_branch(Vm *vm, const Routine *routine, uint32_t pc, bool jumped, bool is_sample) {
@@ -154,7 +157,7 @@ Value record_and_branch(Vm *vm, Value *base, Step *step, bool jumped) {
 Recording routine_recording(const Vm *vm, const Routine *routine, const Step *step) {
     if (!is_profiled(routine) && !vm->audits_outcomes)
         return vm->audits_branches ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
-    if (vm->audits_branches)
+    if (vm->audits_branches || split_window_is_open(routine))
         return RECORD_ALL_SLOWLY;
     if (vm->counting == COUNTING_DECIMATED)
         return step_is_twin(routine, step) ? RECORD_SAMPLE : RECORD_WATCHING;

@@ -1,0 +1,68 @@
+#include "vm/interpreter/split.h"
+
+#include "vm/interpreter/record.h"
+#include "vm/runtime/inspect.h"
+
+void split_open_window(Vm *vm, Routine *routine, uint32_t observations) {
+    Quickened *details = routine->details;
+    if (!details->splits)
+        details->splits = memory_zeroed(1, sizeof *details->splits);
+    details->splits->window = observations;
+    routine_choose_handlers(vm, routine);
+}
+
+const Feedback *split_counts(const Routine *routine, const Prototype *caller, uint32_t pc) {
+    const Splits *splits = routine->details->splits;
+    for (uint32_t i = 0; splits && i < splits->copy_count; i++)
+        if (splits->copies[i].caller == caller->identity && splits->copies[i].pc == pc)
+            return splits->copies[i].sites;
+    return NULL;
+}
+
+/* NULL if the caller is no Lua function, or there are too many. */
+static Feedback *counts_for_frame(Vm *vm, const Value *base, const Step *step) {
+    Execution here = {.base = (Value *)base,
+                      .position = link_make(LINK_INTERPRETED, (uintptr_t)step)};
+    Activation caller;
+    if (!activation_at(&here, 1, &caller) || !caller.prototype)
+        return NULL;
+    Routine *routine = frame_routine(base);
+    Splits *splits = routine->details->splits;
+    Feedback *sites = (Feedback *)split_counts(routine, caller.prototype, caller.pc);
+    if (sites || splits->copy_count == SPLIT_COPY_LIMIT)
+        return sites;
+    sites = memory_zeroed(routine->prototype->site_count, sizeof *sites);
+    routine_charge(vm, routine, routine->prototype->site_count * sizeof *sites);
+    splits->copies[splits->copy_count++] =
+        (SplitCopy){caller.prototype->identity, caller.pc, sites};
+    return sites;
+}
+
+static void count_case(Splits *splits, Feedback *feedback, Observation key) {
+    for (int i = 0; i < FEEDBACK_WAYS; i++) {
+        if (counter_claim(&feedback->ways[i].key, key)) {
+            splits->case_count += feedback->ways[i].count++ == 0;
+            return;
+        }
+    }
+    feedback->overflow |= key;
+    feedback->overflow_count++;
+}
+
+void split_observe(Vm *vm, const Value *base, const Step *step, Observation key) {
+    const Routine *routine = frame_routine(base);
+    Splits *splits = routine->details->splits;
+    uint32_t pc = routine_pc(routine, step);
+    Feedback *sites =
+        split_covers(routine->prototype->code[pc].opcode) ? counts_for_frame(vm, base, step) : NULL;
+    if (sites)
+        count_case(splits, &sites[routine->prototype->site_of[pc]], key);
+    if (--splits->window == 0)
+        routine_choose_handlers(vm, routine);
+}
+
+void split_free(Splits *splits) {
+    for (uint32_t i = 0; splits && i < splits->copy_count; i++)
+        free(splits->copies[i].sites);
+    free(splits);
+}
