@@ -9,9 +9,6 @@
 /* A second and third compilation are normal while a program warms up. */
 enum { WORRYING_COMPILATIONS = 4 };
 
-/* A refusal to inline is worth a warning from this many calls for each entry into the unit. */
-static const double WORRYING_FREQUENCY = 0.5;
-
 static const struct {
     const char *reason, *advice;
 } verdicts[] = {
@@ -56,11 +53,15 @@ void event_queued(const Compiler *compiler, Target *target, uint64_t threshold) 
     if (!compiler->options.account)
         return;
     target->queued_at = clock_seconds();
+    Words source = {""};
+    if (target->events)
+        words_add(&source, "after %" PRIu64 " %s", target->events,
+                  target->header == WHOLE_FUNCTION ? "calls" : "iterations");
+    else
+        words_add(&source, "from its loops or an earlier run");
     event_trace(compiler, TRACE_QUEUE, "queued", target,
-                "heat %" PRIu64 " of %" PRIu64 " needed, after %" PRIu64 " %s; %" PRIu32
-                " in the queue",
-                target->heat, threshold, target->events,
-                target->header == WHOLE_FUNCTION ? "calls" : "iterations", compiler->queue.count);
+                "heat %" PRIu64 " of %" PRIu64 " needed, %s; %" PRIu32 " in the queue",
+                target->heat, threshold, source.text, compiler->queue.count);
 }
 
 void event_left_queue(const Compiler *compiler, Target *target, uint64_t threshold) {
@@ -121,7 +122,7 @@ static void trace_decisions(const Graph *graph, const Notes *notes, const Unit *
 static void warn_of_refusal(const Compiler *compiler, const Graph *graph, const Unit *unit,
                             const Decision *decision) {
     const char *advice = verdicts[decision->verdict].advice;
-    if (!advice || decision->frequency < WORRYING_FREQUENCY)
+    if (!advice || !decision->is_hot)
         return;
     Position position = unit->positions.items[decision->position];
     const Routine *caller = manifest_pointer(&graph->manifest, position.routine);

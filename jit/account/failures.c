@@ -25,14 +25,16 @@ static Words activation_words(const Vm *vm, const Activation *activation) {
 static void print_stack(const Vm *vm, int rebuilt) {
     Activation activation;
     bool found = activation_first(&vm->execution, &activation);
-    for (int level = 0; found; level++, found = activation_next(&activation)) {
-        if (level >= SHOWN_FRAMES && level >= rebuilt) {
-            fputs("      ...\n", stderr);
-            return;
-        }
-        fprintf(stderr, "      %s%s\n", activation_words(vm, &activation).text,
-                level < rebuilt ? ", rebuilt" : "");
+    for (int level = 0; found && (level < SHOWN_FRAMES || level < rebuilt); level++) {
+        Activation own = activation;
+        found = activation_next(&activation);
+        /* A native at the bottom is the host's. */
+        if (found || own.prototype)
+            fprintf(stderr, "      %s%s\n", activation_words(vm, &own).text,
+                    level < rebuilt ? ", rebuilt" : "");
     }
+    if (found)
+        fputs("      ...\n", stderr);
 }
 
 static void print_operands(const Vm *vm, const UnitExit *exit, bool is_call) {

@@ -9,8 +9,8 @@ enum {
     MEGAMORPHIC_CASES = 4,
 };
 
-/* A slow path is worth a warning from this many runs for each entry into the unit, if that is this
- * share of its site's. */
+/* A slow path is worth a warning from this many runs for each iteration of the loop around it, or
+ * else for each entry into the unit; and from this share of its site's runs. */
 static const double WORRYING_FREQUENCY = 0.2;
 static const double WORRYING_SHARE = 0.05;
 
@@ -26,6 +26,10 @@ static Instruction source_instruction(const Builder *builder) {
 
 static Words site_words(const Builder *builder) {
     return words_for_site(builder->frame->prototype, builder->frame->pc);
+}
+
+static bool is_hot(const Builder *builder, double frequency) {
+    return frequency >= WORRYING_FREQUENCY * (builder->loop ? builder->loop->frequency : 1);
 }
 
 /* Counts. */
@@ -129,7 +133,7 @@ void explain_cases(Builder *builder, const Cases *cases, bool speculates) {
                           (site->case_count > MEGAMORPHIC_CASES || site->others);
     const char *advice = advice_for(kind, opcode, is_megamorphic);
     if (!advice || !has_slow_path || opcode == OP_MARK_CLOSE || slow_share < WORRYING_SHARE ||
-        builder->path.frequency * slow_share < WORRYING_FREQUENCY)
+        !is_hot(builder, builder->path.frequency * slow_share))
         return;
     const Frame *frame = builder->frame;
     Words problem = {""};
@@ -157,6 +161,7 @@ void explain_decision(Builder *builder, Decision decision) {
     if (!notes || !is_reachable(builder) || find_decision(builder, decision.callee))
         return;
     decision.position = builder->graph->position;
+    decision.is_hot = is_hot(builder, decision.frequency);
     VECTOR_PUSH(notes->decisions, decision);
     notes->refused_count += decision.verdict != VERDICT_INLINED;
 }
@@ -182,6 +187,10 @@ void explain_split(Builder *builder, const Frame *frame, uint32_t pc, const Site
               profile_site(frame->profile, pc)->case_count, shared->case_count,
               shared->others ? " or more" : "", words_for_operation(frame->prototype, pc).text,
               words_for_profile(builder->vm, frame->profile, pc).text);
+    /* A loop whose first iteration is built apart has each copy twice. */
+    for (uint32_t i = 0; i < notes->splits.count; i++)
+        if (strcmp(notes->splits.items[i], words.text) == 0)
+            return;
     VECTOR_PUSH(notes->splits, notes_keep(notes, words.text));
 }
 
