@@ -30,6 +30,7 @@ char *memory_copy_text(const char *text);
 /* Doubles `*capacity` and resizes `items` to match. */
 void *memory_grow(void *items, uint32_t *capacity, size_t size);
 
+// NOLINTBEGIN(bugprone-sizeof-expression): the items may well be pointers
 #define VECTOR_PUSH(vector, ...)                                                                   \
     do {                                                                                           \
         if ((vector).count == (vector).capacity)                                                   \
@@ -38,6 +39,7 @@ void *memory_grow(void *items, uint32_t *capacity, size_t size);
         (vector).items[(vector).count] = (__VA_ARGS__);                                            \
         (vector).count++;                                                                          \
     } while (0)
+// NOLINTEND(bugprone-sizeof-expression)
 
 /* Memory that is released all at once, for trees and graphs. Empty when zeroed. */
 typedef struct Arena {
