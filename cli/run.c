@@ -189,8 +189,8 @@ static void write_outputs(Vm *vm) {
 
 static void on_exiting(Vm *vm) {
     const Run *run = vm->host;
-    jit_finish(vm);
     write_outputs(vm);
+    jit_finish(vm);
     if (run->output_failed)
         exit(EXIT_FAILURE);
 }
@@ -314,8 +314,8 @@ static int execute(Run *run, RunBody *body, void *context) {
     bool succeeded = body(&host, context);
     vm_finalize(vm);
     group_stop(vm);
-    jit_finish(vm);
     write_outputs(vm);
+    jit_finish(vm);
     if (FREES_STATE) {
         tuner_detach(vm);
         jit_detach(vm);

@@ -82,6 +82,7 @@ uint32_t pipeline_add(Compiler *compiler, Target *target);
 void pipeline_submit(Compiler *compiler);
 /* Installs the job's code if it is ready; returns whether the worker is free. */
 bool pipeline_collect(Compiler *compiler, bool wait);
+bool pipeline_job_is_done(const Compiler *compiler);
 void pipeline_drop_job(Compiler *compiler);
 /* Calls JitOptions.mapped, if there is one. */
 void pipeline_map(const Compiler *compiler, const Binding *binding);

@@ -191,7 +191,7 @@ static void install(Compiler *compiler, const Pending *pending) {
         pipeline_announce(compiler, i == 0 ? target : NULL, pending->profiles.items[i]);
 }
 
-static bool job_is_done(const Compiler *compiler) {
+bool pipeline_job_is_done(const Compiler *compiler) {
     for (uint32_t i = 0; i < compiler->job.count; i++)
         if (!compiler->job.items[i].unit->library)
             return false;
@@ -199,14 +199,14 @@ static bool job_is_done(const Compiler *compiler) {
 }
 
 bool pipeline_collect(Compiler *compiler, bool wait) {
-    while (!job_is_done(compiler)) {
+    while (!pipeline_job_is_done(compiler)) {
         if (!jobs_move_along(&compiler->store->jobs, compiler, wait)) {
             compiler->has_failed = true;
             pipeline_drop_job(compiler);
             return false;
         }
         bool waits_on = wait && !(compiler->vm->requests & (REQUEST_INTERRUPT | REQUEST_STOP));
-        if (!waits_on && !job_is_done(compiler))
+        if (!waits_on && !pipeline_job_is_done(compiler))
             return false;
     }
     for (uint32_t i = 0; i < compiler->job.count; i++) {

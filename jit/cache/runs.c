@@ -49,34 +49,41 @@ uint64_t runs_take_heat(Compiler *compiler, Target *target) {
     return heat;
 }
 
+/* It installs nothing: no code runs any more, and no error could be caught. */
 static void finish_job(Compiler *compiler) {
     bool waits = compiler->inherited_heat && compiler->total_heat >= WAITING_HEAT &&
                  compiler->statistics.gcc_seconds == 0;
     double deadline = waits ? clock_seconds() + WAITING_LIMIT_SECONDS : 0;
-    while (!pipeline_collect(compiler, false) && !compiler->has_failed &&
-           clock_seconds() < deadline)
+    while (!pipeline_job_is_done(compiler) &&
+           jobs_move_along(&compiler->store->jobs, compiler, false) && clock_seconds() < deadline)
         usleep(POLL_MICROSECONDS);
+}
+
+static void leave_heat(const Compiler *compiler, Target *target) {
+    if (target->heat)
+        cache_leave_heat(compiler->store, target->routine->prototype, target->header, target->heat);
+    target->heat = 0;
 }
 
 void runs_leave_heat(Compiler *compiler) {
     if (!compiler->store->cache.folder ||
         compiler->total_heat - compiler->inherited_heat < LEFT_HEAT_MINIMUM)
         return;
-    for (uint32_t i = 0; i < compiler->queue.count + compiler->job.count; i++) {
-        bool is_of_job = i >= compiler->queue.count;
-        Target *target = is_of_job ? compiler->job.items[i - compiler->queue.count].target
-                                   : compiler->queue.items[i];
-        if (!target || !target->heat)
-            continue;
-        cache_leave_heat(compiler->store, target->routine->prototype, target->header, target->heat);
-        target->heat = 0;
+    for (uint32_t i = 0; i < compiler->job.count; i++) {
+        const Pending *pending = &compiler->job.items[i];
+        if (pending->target && !pending->unit->library)
+            leave_heat(compiler, pending->target);
     }
+    for (uint32_t i = 0; i < compiler->queue.count; i++)
+        if (!compiler->queue.items[i]->is_compiling)
+            leave_heat(compiler, compiler->queue.items[i]);
 }
 
 void jit_finish(Vm *vm) {
     Compiler *compiler = vm->compiler;
     if (!compiler->store->cache.folder || compiler->is_ahead)
         return;
+    fflush(stdout);
     finish_job(compiler);
     runs_review_ahead_code(compiler);
     runs_leave_heat(compiler);

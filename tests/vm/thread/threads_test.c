@@ -76,6 +76,15 @@ Test(threads, do_not_share_code_that_assumed_other_values) {
     expect_clean(RUN_TVM("--compile-after=100", "values.lua"));
 }
 
+Test(threads, share_the_cache) {
+    write_counting_scripts();
+    for (int run = 0; run < 2; run++)
+        expect_clean(RUN_TVM("--cache=cache", "--compile-after=100", "--stats=stats.json", "-e",
+                             "package.path = '?.lua'", "count.lua", "3"));
+    cr_expect_geq(scratch_json_number("stats.json", "cache_hits"), 3);
+    cr_expect_eq(scratch_json_number("stats.json", "compiled"), 0);
+}
+
 Test(threads, stop_when_the_script_ends) {
     expect_clean(RUN_TVM("--stats=stats.json", "--log=log.csv", "-e",
                          PRELUDE SPINNER RECURSER SLEEPER "for _ = 1, 1e5 do end"));
