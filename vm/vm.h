@@ -107,10 +107,10 @@ struct Vm {
     bool inspects_locals; /* some code can reach debug.getlocal or debug.setlocal */
     struct Decimation {
         uint64_t ratio;
-        uint64_t exact_events; /* of each counter, before it is decimated */
-        uint64_t generator;
-        uint64_t next_review; /* the value of `samples` at which callbacks.review is due */
-        void *reviewer;       /* that callback's own state */
+        uint64_t exact_events;        /* of each counter, before it is decimated */
+        uint64_t generator, thinning; /* both are random states */
+        uint64_t next_review;         /* the value of `samples` at which callbacks.review is due */
+        void *reviewer;               /* that callback's own state */
     } decimation;
     uint64_t samples;          /* updates of decimated counters */
     int64_t guards_to_failure; /* compiled code counts it down, unless it starts at zero */

@@ -26,7 +26,8 @@ void vm_set_sampling(Vm *vm, uint32_t ratio, uint64_t seed) {
     vm->decimation = (struct Decimation){.ratio = ratio,
                                          .exact_events = EXACT_EVENTS,
                                          .next_review = UINT64_MAX,
-                                         .generator = XXH3_64bits(&seed, sizeof seed)};
+                                         .generator = XXH3_64bits(&seed, sizeof seed),
+                                         .thinning = seed};
 }
 
 /* A gap that was drawn at the old ratio would give its sample the wrong weight. */

@@ -38,6 +38,21 @@ ALWAYS_INLINE bool only_watches(Recording recording) {
     return recording == RECORD_WATCHING || recording == RECORD_SETTLED;
 }
 
+/* What a sample adds to a counter that stands at `count`. Among threads, each write takes the
+ * counter's cache line from another core. So once it has many samples, it takes only some, at
+ * random, and those count for the rest. */
+ALWAYS_INLINE uint64_t sample_weight(Vm *vm, uint64_t count) {
+    /* Each step adds an error of about 4% at its worst, which then fades. */
+    enum { THINNED_SAMPLES = 1024, THINNING_BITS = 3, THINNER_SAMPLES = 16384, THINNER_BITS = 6 };
+    struct Decimation *decimation = &vm->decimation;
+    if (LIKELY(!vm->shares_counters) || decimation->ratio == 1 ||
+        count < decimation->ratio * THINNED_SAMPLES)
+        return decimation->ratio;
+    decimation->thinning = decimation->thinning * 6364136223846793005U + 1442695040888963407U;
+    int bits = count < decimation->ratio * THINNER_SAMPLES ? THINNING_BITS : THINNER_BITS;
+    return decimation->thinning >> (64 - bits) ? 0 : decimation->ratio << bits;
+}
+
 ALWAYS_INLINE bool try_count(Vm *vm, uint64_t *count, Recording recording) {
     if (recording != RECORD_SAMPLE) {
         counter_add(count, 1, recording == RECORD_SHARED);
@@ -46,8 +61,11 @@ ALWAYS_INLINE bool try_count(Vm *vm, uint64_t *count, Recording recording) {
     uint64_t before = counter_read(count);
     if (UNLIKELY(before < vm->decimation.exact_events || before >= COUNT_LIMIT / 2))
         return false;
-    counter_add(count, vm->decimation.ratio, vm->shares_counters);
-    vm->samples++;
+    uint64_t weight = sample_weight(vm, before);
+    if (weight) {
+        counter_add(count, weight, vm->shares_counters);
+        vm->samples++;
+    }
     return true;
 }
 

@@ -42,6 +42,22 @@ Test(threads, lose_no_exact_count) {
     cr_expect_eq(exact_samples("5"), one + 4 * each);
 }
 
+/* The rare branch stays below the count from which samples are thinned, so a bias would show. */
+Test(threads, thin_their_samples_without_bias) {
+    scratch_write("thin.lua", PRELUDE "local function work() local n = 0\n"
+                                      "  for _ = 1, 400000 do n = n + 1 end\n"
+                                      "  for _ = 1, 4000 do if n > 0 then n = n - 1 end end end\n"
+                                      "local t = thread.spawn(work) work() t:join()");
+    expect_clean(
+        RUN_TVM("--max-tier=1", "--profile=dynamic", "--save-profile=exact.json", "thin.lua"));
+    expect_clean(RUN_TVM("--max-tier=1", "--ratio=8", "--save-profile=thin.json",
+                         "--stats=stats.json", "thin.lua"));
+    cr_expect_lt(scratch_json_number("stats.json", "samples"), 2 * 400000 * 2 / 8 / 4);
+    scratch_write("overlap.json",
+                  RUN_TVM("profile", "overlap", "--json", "exact.json", "thin.json").out);
+    cr_expect_gt(scratch_json_number("overlap.json", "overlap"), 0.995);
+}
+
 Test(threads, lose_no_count_of_the_log_in_any_tier) {
     write_counting_scripts();
     static const char *const tiers[] = {"--max-tier=0", "--max-tier=1", "--compile-after=100"};
