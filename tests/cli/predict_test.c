@@ -107,6 +107,13 @@ Test(predict, gives_the_same_result_whatever_is_forced) {
     }
 }
 
+Test(predict, spends_nothing_on_code_that_stays_cold) {
+    RUN_TVM("--profile=static", "--stats=s.json", "-e", "if arg then print(1) end");
+    cr_expect_eq(scratch_json_number("s.json", "profile_seconds"), 0);
+    RUN_TVM("--profile=static", "--stats=s.json", "--compile-after=100", "s.lua");
+    cr_expect_gt(scratch_json_number("s.json", "profile_seconds"), 0);
+}
+
 static void expect_complaint(RunResult result, int status, const char *part) {
     cr_expect_eq(result.status, status, "%s", part);
     cr_expect(text_contains(result.err, part), "%s", result.err);
