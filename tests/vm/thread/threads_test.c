@@ -52,7 +52,8 @@ Test(threads, thin_their_samples_without_bias) {
         RUN_TVM("--max-tier=1", "--profile=dynamic", "--save-profile=exact.json", "thin.lua"));
     expect_clean(RUN_TVM("--max-tier=1", "--ratio=8", "--save-profile=thin.json",
                          "--stats=stats.json", "thin.lua"));
-    cr_expect_lt(scratch_json_number("stats.json", "samples"), 2 * 400000 * 2 / 8 / 4);
+    cr_expect_lt(scratch_json_number("stats.json", "samples"), 50000,
+                 "unthinned, they would be 200,000");
     scratch_write("overlap.json",
                   RUN_TVM("profile", "overlap", "--json", "exact.json", "thin.json").out);
     cr_expect_gt(scratch_json_number("overlap.json", "overlap"), 0.995);
