@@ -78,9 +78,11 @@ static const Routine *routine_at(const Execution *execution, const Value *base) 
                : NULL;
 }
 
+/* Or one of their twins. */
 static bool has_step(const Routine *routine, uintptr_t step) {
+    size_t copies = routine->header.flags & ROUTINE_PROFILED ? 2 : 1;
     uintptr_t offset = step - (uintptr_t)routine->steps;
-    return routine->details && offset < routine->details->step_count * sizeof(Step) &&
+    return routine->details && offset < copies * routine->details->step_count * sizeof(Step) &&
            offset % sizeof(Step) == 0;
 }
 

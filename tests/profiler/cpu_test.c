@@ -1,6 +1,7 @@
 /* --cpu-profile. Each program runs for a set amount of CPU time, so that there are enough samples
  * on any machine, and the bounds lie many standard deviations from the true shares. */
 #include "tests/support/run.h"
+#include "vm/base.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -56,8 +57,8 @@ Test(cpu_profile, changes_nothing_that_is_compiled_or_inlined) {
 }
 
 Test(cpu_profile, follows_calls_through_natives_and_coroutines_in_every_tier) {
-    static const char *const tiers[] = {"--max-tier=0", "--compile-after=3"};
-    for (int i = 0; i < 2; i++)
+    static const char *const tiers[] = {"--max-tier=0", "--max-tier=1", "--compile-after=3"};
+    for (size_t i = 0; i < COUNT_OF(tiers); i++)
         expect_share(fold(tiers[i],
                           SPIN_FOR "local function body(...) return spin(...) + 1 end\n"
                                    "local co = coroutine.create(function() pcall(body, 0.3) end)\n"

@@ -494,12 +494,12 @@ void routine_quicken(Vm *vm, Routine *routine) {
         .is_target = memory_zeroed(prototype->length, sizeof(bool)),
     };
     result->audit = vm->audits_branches ? audit_new(prototype) : NULL;
-    if (vm->audits_flow)
-        emit_count(&quickener, &result->audit->calls);
     /* Nearly always enough, and no more than was asked for. */
     quickener.steps.items = memory_resize(NULL, prototype->length, sizeof(Step));
     quickener.pcs.items = memory_resize(NULL, prototype->length, sizeof(uint32_t));
     quickener.steps.capacity = quickener.pcs.capacity = prototype->length;
+    if (vm->audits_flow)
+        emit_count(&quickener, &result->audit->calls);
     find_targets(&quickener);
     quicken_code(&quickener);
     free(quickener.notes);
