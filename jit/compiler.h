@@ -61,6 +61,7 @@ typedef struct Compiler {
     double ahead_since; /* when it first ran such code; zero if it has none */
     uint64_t total_heat;
     uint64_t inherited_heat; /* the part of it that earlier runs left */
+    uint32_t split_windows;  /* that visits have opened */
     VECTOR(Target *) queue;
     VECTOR(Pending) job;
     VECTOR(Binding *) bindings; /* retired ones too */
@@ -118,7 +119,7 @@ void compiler_retire(Binding *binding);
 
 /* splitting.c: counts for each caller. The routine must have its RoutineState. */
 
-void splitting_on_visit(const Compiler *compiler, Routine *routine);
+void splitting_on_visit(Compiler *compiler, Routine *routine);
 /* Of a guard on one caller's counts. False if the site itself has to take the blame. */
 bool splitting_note_failure(const Compiler *compiler, Routine *routine);
 const Feedback *splitting_counts(const Routine *routine, const Prototype *caller, uint32_t pc);

@@ -25,6 +25,10 @@ enum {
     FAILURES_BETWEEN_VISITS = 32,
     /* Between looks at whether a function has become polymorphic. */
     SPLIT_VISITS = 4,
+    /* Counting by caller starts shortly before the first job. After the first few, a window is
+     * opened only for so much heat, which keeps their cost to a few percent of tier 1's. */
+    SPLIT_WINDOW_HEAT = FIRST_JOB_HEAT / 2,
+    FREE_SPLIT_WINDOWS = 2,
     /* Small units share a job up to this many statements, since a job costs as much as several
        hundred. */
     JOB_SIZE = 900,
@@ -219,6 +223,13 @@ static int32_t visit_synchronously(Compiler *compiler, Target *target) {
     return events < INT32_MAX ? (int32_t)events : INT32_MAX;
 }
 
+static bool may_open_split_window(const Compiler *compiler, RoutineState *state) {
+    uint64_t earned = compiler->total_heat / SPLIT_WINDOW_HEAT;
+    return is_synchronous(&compiler->options) ||
+           (++state->visits % SPLIT_VISITS == 0 && earned > 0 &&
+            compiler->split_windows < earned + FREE_SPLIT_WINDOWS);
+}
+
 int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header) {
     Compiler *compiler = vm->compiler;
     if (compiler->options.max_tier == 1) {
@@ -228,7 +239,7 @@ int32_t policy_on_hot(Vm *vm, Routine *routine, uint32_t header) {
     Target *target = policy_target(routine, header);
     if (reuse_on_visit(compiler, target) || compiler->has_failed)
         return VISIT_EVENTS;
-    if (++state_of(routine)->visits % SPLIT_VISITS == 0 || is_synchronous(&compiler->options))
+    if (may_open_split_window(compiler, state_of(routine)))
         splitting_on_visit(compiler, routine);
     return is_synchronous(&compiler->options) ? visit_synchronously(compiler, target)
                                               : visit_in_background(compiler, target);

@@ -6,8 +6,8 @@
 enum {
     /* In instructions. A larger function is seldom inlined, and only an inlined copy can gain. */
     SPLIT_SIZE = 220,
-    /* A window costs about as much as a twentieth of a compilation. */
-    WINDOW_OBSERVATIONS = 4096,
+    /* Enough for a dozen callers of a helper with a few polymorphic sites. */
+    WINDOW_OBSERVATIONS = 1024,
     WINDOW_LIMIT = 6,
     /* After this many failed guards in its copies, a function's callers are not so different. */
     SPLIT_FAILURE_LIMIT = 3,
@@ -15,14 +15,9 @@ enum {
 
 /* How many cases its sites have seen besides their first. */
 static uint32_t count_extra_cases(const Prototype *prototype) {
-    const Feedback *feedback = COUNTERS_IF_ANY(prototype->feedback);
     uint32_t count = 0;
-    for (uint32_t pc = 0; pc < prototype->length; pc++) {
-        for (int way = 1; way < FEEDBACK_WAYS && split_covers(prototype->code[pc].opcode) &&
-                          counter_read(&feedback[prototype->site_of[pc]].ways[way].key);
-             way++)
-            count++;
-    }
+    for (uint32_t pc = 0; pc < prototype->length; pc++)
+        count += split_extra_cases(prototype, pc);
     return count;
 }
 
@@ -32,7 +27,7 @@ static void open_window(const Compiler *compiler, RoutineState *state, const cha
 }
 
 /* A new case may mean a new caller, so it opens another window. */
-void splitting_on_visit(const Compiler *compiler, Routine *routine) {
+void splitting_on_visit(Compiler *compiler, Routine *routine) {
     RoutineState *state = routine->compiler_state;
     const Prototype *prototype = routine->prototype;
     if (compiler->options.no_split || compiler->options.no_inline ||
@@ -44,6 +39,7 @@ void splitting_on_visit(const Compiler *compiler, Routine *routine) {
     if (extra_cases <= state->split.extra_cases)
         return;
     state->split.extra_cases = extra_cases;
+    compiler->split_windows++;
     open_window(compiler, state,
                 state->split.windows++ ? "it has met new cases" : "it is polymorphic");
 }

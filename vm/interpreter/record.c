@@ -103,7 +103,7 @@ void record_observation(Vm *vm, const Value *base, Step *step, Sighting seen) {
     bool has_cues = vm->counting == COUNTING_DECIMATED && !is_sample;
     if (count_case(vm, (has_cues ? step_twin(routine, step) : step)->feedback, seen.key, is_sample))
         learn_cue(vm, step, seen);
-    if (split_window_is_open(routine))
+    if (split_counts_step(routine, step))
         split_observe(vm, base, step, seen.key);
 }
 
@@ -157,7 +157,7 @@ Value record_and_branch(Vm *vm, Value *base, Step *step, bool jumped) {
 Recording routine_recording(const Vm *vm, const Routine *routine, const Step *step) {
     if (!is_profiled(routine) && !vm->audits_outcomes)
         return vm->audits_branches ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
-    if (vm->audits_branches || split_window_is_open(routine))
+    if (vm->audits_branches || split_counts_step(routine, step))
         return RECORD_ALL_SLOWLY;
     if (vm->counting == COUNTING_DECIMATED)
         return step_is_twin(routine, step) ? RECORD_SAMPLE : RECORD_WATCHING;

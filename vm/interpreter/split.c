@@ -3,6 +3,24 @@
 #include "vm/interpreter/record.h"
 #include "vm/runtime/inspect.h"
 
+/* What an equality or concatenation meets makes too little difference to its code. */
+static bool is_counted_by_caller(Opcode opcode) {
+    SiteKind site = opcode_info[opcode].site;
+    return site == SITE_RECEIVER || site == SITE_CALL ||
+           (site == SITE_TYPES && opcode != OP_EQUAL && opcode != OP_NOT_EQUAL &&
+            opcode != OP_CONCAT);
+}
+
+unsigned split_extra_cases(const Prototype *prototype, uint32_t pc) {
+    if (!is_counted_by_caller(prototype->code[pc].opcode))
+        return 0;
+    const Feedback *feedback = &COUNTERS_IF_ANY(prototype->feedback)[prototype->site_of[pc]];
+    unsigned count = 0;
+    while (count + 1 < FEEDBACK_WAYS && counter_read(&feedback->ways[count + 1].key))
+        count++;
+    return count;
+}
+
 void split_open_window(Vm *vm, Routine *routine, uint32_t observations) {
     Quickened *details = routine->details;
     if (!details->splits)
@@ -52,11 +70,12 @@ static void count_case(Splits *splits, Feedback *feedback, Observation key) {
 void split_observe(Vm *vm, const Value *base, const Step *step, Observation key) {
     const Routine *routine = frame_routine(base);
     Splits *splits = routine->details->splits;
-    uint32_t pc = routine_pc(routine, step);
-    Feedback *sites =
-        split_covers(routine->prototype->code[pc].opcode) ? counts_for_frame(vm, base, step) : NULL;
+    /* A step that has turned polymorphic since the window opened reports only some cases. */
+    if (step_recording(step) != RECORD_ALL_SLOWLY)
+        return;
+    Feedback *sites = counts_for_frame(vm, base, step);
     if (sites)
-        count_case(splits, &sites[routine->prototype->site_of[pc]], key);
+        count_case(splits, &sites[routine->prototype->site_of[routine_pc(routine, step)]], key);
     if (--splits->window == 0)
         routine_choose_handlers(vm, routine);
 }

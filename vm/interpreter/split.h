@@ -2,8 +2,9 @@
  *
  * A helper that many callers share has seen all their types, though each caller may bring only one.
  * A clone of the routine would change its closures' identity, so only the counters are cloned.
- * While a window is open the routine runs in its slowest variant, which counts each observation for
- * the caller as well. The shared counters get just what they would have got without it. */
+ * While a window is open, the routine's polymorphic steps run in their slowest variant, which
+ * counts each observation for the caller as well. The shared counters get just what they would have
+ * got without it. */
 #ifndef TVM_VM_INTERPRETER_SPLIT_H
 #define TVM_VM_INTERPRETER_SPLIT_H
 
@@ -29,19 +30,19 @@ static inline bool split_window_is_open(const Routine *routine) {
     return routine->details->splits && routine->details->splits->window > 0;
 }
 
-/* Whether the callers' own counts are kept for that instruction. What an equality or concatenation
- * meets makes too little difference to its code. */
-static inline bool split_covers(Opcode opcode) {
-    SiteKind site = opcode_info[opcode].site;
-    return site == SITE_RECEIVER || site == SITE_CALL ||
-           (site == SITE_TYPES && opcode != OP_EQUAL && opcode != OP_NOT_EQUAL &&
-            opcode != OP_CONCAT);
+/* How many cases, besides its first, instruction `pc` of a function in tier 1 has met. Zero too if
+ * it is not of a kind that is counted by caller. */
+unsigned split_extra_cases(const Prototype *prototype, uint32_t pc);
+
+static inline bool split_counts_step(const Routine *routine, const Step *step) {
+    return split_window_is_open(routine) &&
+           split_extra_cases(routine->prototype, routine_pc(routine, step)) > 0;
 }
 
 /* The routine must be in tier 1. */
 void split_open_window(Vm *vm, Routine *routine, uint32_t observations);
 
-/* For a frame whose routine's window is open. */
+/* For a step that split_counts_step accepts. */
 void split_observe(Vm *vm, const Value *base, const Step *step, Observation key);
 
 /* By site, for the calls that instruction `pc` of `caller` has made; or NULL. */
