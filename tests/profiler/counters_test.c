@@ -1,6 +1,7 @@
 /* Profiles made from what tier 1 counted while a script really ran. */
 #include "jit/jit.h"
 #include "tests/support/prototypes.h"
+#include "tests/support/run.h"
 #include "vm/library/library.h"
 #include "vm/runtime/call.h"
 
@@ -236,4 +237,20 @@ Test(counters, follow_from_the_seed) {
     discard(first);
     discard(again);
     discard(other);
+}
+
+/* The float and its branch come once in a thousand calls. The first time is `first`. */
+static double deopts_with_rare_float(const char *first) {
+    scratch_write("rare.lua", "local first = tonumber(...)\n"
+                              "local function f(x) if x % 1 > 0 then return -x end return x end\n"
+                              "for i = 1, 5000 do f(i % 1000 == first and 0.5 or i) end");
+    RUN_TVM("--ratio=1024", "--compile-after=500", "--no-osr", "--stats=stats.json", "rare.lua",
+            first);
+    cr_expect_gt(scratch_json_number("stats.json", "compiled"), 0);
+    return scratch_json_number("stats.json", "deopts");
+}
+
+Test(counters, give_the_compiler_what_was_seen_once_before_or_after_a_deoptimization) {
+    cr_expect_eq(deopts_with_rare_float("400"), 0);
+    cr_expect_eq(deopts_with_rare_float("600"), 1);
 }
