@@ -18,7 +18,7 @@ static bool compare_in_general(Vm *vm, Opcode opcode, Value x, Value y) {
 HANDLER(compare) {
     Value x = base[step->b];
     Value y = base[step->c];
-    if (!try_record(vm, step, recording, sight_values(x, y)))
+    if (!try_record(vm, step, recording, value_is_small(x & y) ? TWO_INTEGERS : sight_values(x, y)))
         return record_and_redo(vm, base, step);
     stand_at(vm, base, step);
     return store_result(vm, base, step,

@@ -150,14 +150,14 @@ ALWAYS_INLINE bool may_be_hooked(Recording recording) {
 }
 
 OUT_OF_LINE Value watch_and_call_native(Vm *vm, Value *callee, Step *step, int64_t count) {
-    if (!try_record(vm, step, RECORD_WATCHING, sight_frame(callee, count, step->detail)))
+    if (!try_record(vm, step, RECORD_WATCHING, sight_numeric_call(callee, count, step->detail)))
         return record_and_redo(vm, callee - step->callee_base, step);
     return call_native(vm, callee, step, count);
 }
 
 OUT_OF_LINE Value count_and_call_native(Vm *vm, Value *callee, Step *step, int64_t count,
                                         Recording recording) {
-    if (!try_record(vm, step, recording, sight_frame(callee, count, false)))
+    if (!try_record(vm, step, recording, sight_numeric_call(callee, count, false)))
         return record_and_redo(vm, callee - step->callee_base, step);
     return call_native(vm, callee, step, count);
 }
@@ -173,10 +173,14 @@ ALWAYS_INLINE bool try_record_target(Vm *vm, const Step *step, Recording recordi
 ALWAYS_INLINE Value record_and_call_native(Vm *vm, Value *callee, Step *step, Recording recording,
                                            int64_t count, bool is_open) {
     const Native *native = value_as_native(callee[FRAME_FUNCTION]);
+    uint64_t target = TARGET_NATIVE + native->builtin;
+    if (recording == RECORD_SETTLED &&
+        try_record_target(vm, step, recording, target, count, is_open))
+        return call_native(vm, callee, step, count);
     if (records_observations(recording) && takes_numbers(native))
         return only_watches(recording) ? watch_and_call_native(vm, callee, step, count)
                                        : count_and_call_native(vm, callee, step, count, recording);
-    if (!try_record_target(vm, step, recording, TARGET_NATIVE + native->builtin, count, is_open))
+    if (!try_record_target(vm, step, recording, target, count, is_open))
         return record_and_redo(vm, callee - step->callee_base, step);
     return call_native(vm, callee, step, count);
 }

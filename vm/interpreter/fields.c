@@ -17,6 +17,8 @@ ALWAYS_INLINE bool has_first_cue(const Step *step, Value value) {
 ALWAYS_INLINE bool try_record_object(Vm *vm, const Step *step, Recording recording, Value value) {
     if (!records_observations(recording))
         return true;
+    if (recording == RECORD_SETTLED)
+        return has_first_cue(step, value);
     const Object *object = value_as_object(value);
     if (UNLIKELY(!value_is_object(value)))
         return false;
@@ -87,15 +89,12 @@ OUT_OF_LINE Value read_after_miss(Vm *vm, Value *base, Step *step, Value object)
  * step watches again before any other shape can get into the cache. */
 HANDLER(get_field) {
     Value object = base[step->b];
-    bool is_settled = recording == RECORD_SETTLED;
-    if (is_settled && !has_first_cue(step, object))
-        return record_and_redo(vm, base, step);
-    if (!is_settled && !try_record_object(vm, step, recording, object))
+    if (!try_record_object(vm, step, recording, object))
         return record_and_redo(vm, base, step);
     if (UNLIKELY(!value_is_object(object)))
         return read_in_general(vm, base, step, object);
     Table *table = value_as_table(object);
-    if (is_settled || LIKELY(table->header.shape == step->cache.shape)) {
+    if (recording == RECORD_SETTLED || LIKELY(table->header.shape == step->cache.shape)) {
         Value own = *table_at_location(table, step->cache.location);
         if (LIKELY(own != VALUE_NIL))
             return store_result(vm, base, step, own);
@@ -112,15 +111,11 @@ OUT_OF_LINE Value read_string_method(Vm *vm, Value *base, Step *step, Value stri
 /* Once it is settled, its first cue is that of a table with a shape of its own. */
 HANDLER(get_method) {
     Value object = base[step->b];
-    if (recording == RECORD_SETTLED) {
-        if (!has_first_cue(step, object))
-            return record_and_redo(vm, base, step);
-        base[step->a + FRAME_HEADER] = object;
-        return read_through_lookup(vm, base, step, object);
-    }
     if (!try_record_object(vm, step, recording, object))
         return record_and_redo(vm, base, step);
     base[step->a + FRAME_HEADER] = object;
+    if (recording == RECORD_SETTLED)
+        return read_through_lookup(vm, base, step, object);
     if (UNLIKELY(!value_is_object(object)))
         return read_in_general(vm, base, step, object);
     if (UNLIKELY(value_as_object(object)->shape == SHAPE_DICTIONARY))

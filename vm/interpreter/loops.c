@@ -106,13 +106,21 @@ OUT_OF_LINE Value iterate_by_position(Vm *vm, Value *base, Step *step) {
     return run_next(vm, base, step);
 }
 
+/* The position tells which builtin is stepped without a call. */
+ALWAYS_INLINE Sighting sight_iterator(Value function, Value position) {
+    if (position == ITERATE_BY_CALL)
+        return sight_callee(function, 2, false);
+    Builtin builtin = position == ITERATE_BY_INDEX ? BUILTIN_IPAIRS_STEP : BUILTIN_NEXT;
+    return sight_target(TARGET_NATIVE + builtin, 2, false);
+}
+
 /* `c` is the number of variables. */
 HANDLER(iterate_call) {
     Value *slots = base + step->b;
-    if (!try_record(vm, step, recording, sight_callee(slots[ITERATE_FUNCTION], 2, false)))
+    Value position = slots[ITERATE_POSITION];
+    if (!try_record(vm, step, recording, sight_iterator(slots[ITERATE_FUNCTION], position)))
         return record_and_redo(vm, base, step);
 
-    Value position = slots[ITERATE_POSITION];
     if (position != ITERATE_BY_CALL) {
         Value last = position == ITERATE_BY_INDEX ? slots[ITERATE_CONTROL] : position;
         const Array *array = value_as_table(slots[ITERATE_STATE])->array;
@@ -136,7 +144,9 @@ HANDLER(iterate_call) {
 
 HANDLER(mark_close) {
     Value value = base[step->b];
-    if (!try_record(vm, step, recording, sight_values(value, value)))
+    if (!try_record(vm, step, recording,
+                    value == VALUE_NIL ? sight_kinds(KIND_NIL, KIND_NIL)
+                                       : sight_values(value, value)))
         return record_and_redo(vm, base, step);
     if (value_is_truthy(value)) {
         stand_at(vm, base, step);

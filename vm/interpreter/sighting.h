@@ -94,16 +94,24 @@ ALWAYS_INLINE bool takes_numbers(const Native *native) {
     return native->builtin >= BUILTIN_MATH_ABS && native->builtin <= BUILTIN_MATH_EXP;
 }
 
+/* The cue differs from that of the target alone, even for two nils. */
+ALWAYS_INLINE Sighting sight_numeric_call(const Value *callee, int64_t count, bool is_open) {
+    const Native *native = value_as_native(callee[FRAME_FUNCTION]);
+    Sighting seen = sight_target(TARGET_NATIVE + native->builtin, count, is_open);
+    if (count == 0)
+        return seen;
+    Kind first = value_kind(callee[0]);
+    Kind second = count > 1 ? value_kind(callee[1]) : first;
+    return (Sighting){seen.key | observe_argument_kinds(KINDS(first), KINDS(second)),
+                      seen.cue | (sight_kinds(first, second).cue + 1) << CUE_HIGH_HALF};
+}
+
 /* For a frame that is filled in. */
 ALWAYS_INLINE Sighting sight_frame(const Value *callee, int64_t count, bool is_open) {
     Value function = callee[FRAME_FUNCTION];
-    Sighting seen = sight_callee(function, count, is_open);
-    if (!value_is(function, KIND_NATIVE) || !takes_numbers(value_as_native(function)) || count == 0)
-        return seen;
-    Sighting kinds = sight_values(callee[0], callee[count > 1]);
-    return (Sighting){
-        seen.key | observe_argument_kinds(observed_left(kinds.key), observed_right(kinds.key)),
-        seen.cue | kinds.cue << CUE_HIGH_HALF};
+    return value_is(function, KIND_NATIVE) && takes_numbers(value_as_native(function))
+               ? sight_numeric_call(callee, count, is_open)
+               : sight_callee(function, count, is_open);
 }
 
 #endif
