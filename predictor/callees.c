@@ -107,7 +107,7 @@ static void predict_call(const Directory *directory, const Terms *terms, const O
         predict_target(
             site, call,
             target_of_identity(terms->prototype->children[load->instruction.b]->identity), 1);
-    else if (operation_name(terms, load)[0])
+    else if (load && operation_name(terms, load)[0])
         predict_by_name(directory, terms, call, load, site);
 }
 

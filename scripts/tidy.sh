@@ -8,6 +8,8 @@ shift
 case $file in
 jit/gccjit/*) set -- "$@" -idirafter "$(gcc -print-file-name=include)" ;;
 esac
-report=$(clang-tidy --quiet "$file" -- "$@" 2>&1) && exit 0
+# The analyzer's own budget of steps for each function, 225,000, makes the run ten times as long.
+budget=max-nodes=15000
+report=$(clang-tidy --quiet "$file" -- "$@" -Xclang -analyzer-config -Xclang $budget 2>&1) && exit 0
 printf '%s\n' "$report" | grep -v 'warnings\? generated\.$'
 exit 1
