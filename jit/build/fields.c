@@ -215,10 +215,9 @@ static void build_by_profile(Builder *builder, const FieldCases *ways, Cases *ca
             continue;
         }
         Node *layout = known ? known : observed_layout(builder, item.key);
-        if (layout && merge_with_same_shape(builder, cases, layout, item.share)) {
-            needs_shortcut = true;
-        } else if (layout && cases->count < LAYOUT_CASE_LIMIT &&
-                   (!is_crowded || item.share >= MINIMUM_LAYOUT_SHARE)) {
+        if (layout && !merge_with_same_shape(builder, cases, layout, item.share) &&
+            cases->count < LAYOUT_CASE_LIMIT &&
+            (!is_crowded || item.share >= MINIMUM_LAYOUT_SHARE)) {
             needs_shortcut |= !ways->is_direct(builder, layout, &needs_generic);
             add_case(cases, (Case){ways->by_layout, item.share, .node = layout, .name = "shape"});
         } else {

@@ -213,7 +213,9 @@ Node *choose(Builder *builder, Node *condition, Node *if_true, Node *if_false) {
 
 static void learn_outcome(Builder *builder, Node *condition, bool holds, Node *proof) {
     learn(builder, condition, KINDS(holds ? KIND_TRUE : KIND_FALSE), NULL, proof);
-    Node *operand = condition->input_count ? condition->inputs[0] : NULL;
+    if (condition->input_count == 0)
+        return;
+    Node *operand = condition->inputs[0];
     if (condition->kind == NODE_IS_KIND)
         learn(builder, operand, holds ? condition->tested : KINDS_BUT(condition->tested), NULL,
               proof);

@@ -127,7 +127,7 @@ bool add_metamethod_cases(Builder *builder, Cases *cases, KindSet first, KindSet
                    ask(builder, ASK_BARE_NUMBERS, NULL, 0)))
         return false;
     Node *classes[CLASS_CASE_LIMIT];
-    Node *arguments[3];
+    Node *arguments[3] = {0};
     get_arguments(builder, arguments);
     unsigned count = find_classes(builder, arguments[which], current_metamethod(builder), classes);
     bool is_covered = count > 0;

@@ -39,8 +39,8 @@ static void set_default_kinds(Node *node) {
 Node *emit(Builder *builder, Node model) {
     bool floats = model.kind <= NODE_SITE;
     bool is_shared = !model.is_pinned && !model.has_effect && (floats || is_reachable(builder));
-    Node **bucket = is_shared ? &builder->numbered[hash_node(&model)] : NULL;
-    for (Node *node = bucket ? *bucket : NULL; node; node = node->next_numbered) {
+    Node **bucket = &builder->numbered[is_shared ? hash_node(&model) : 0];
+    for (Node *node = is_shared ? *bucket : NULL; node; node = node->next_numbered) {
         if (nodes_match(node, &model) &&
             (floats || block_dominates(node->block, builder->path.block)))
             return node;
@@ -51,7 +51,7 @@ Node *emit(Builder *builder, Node model) {
     Node *node = graph_new_node(builder->graph, &model);
     if (!floats && is_reachable(builder))
         block_append(builder->path.block, node);
-    if (bucket) {
+    if (is_shared) {
         node->next_numbered = *bucket;
         *bucket = node;
     }

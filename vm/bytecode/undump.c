@@ -51,8 +51,9 @@ static void *get_array(Reader *reader, uint32_t count, size_t size) {
 
 /* For the caller to free. */
 static char *get_loose_string(Reader *reader, uint32_t *length) {
-    get(reader, length, sizeof *length);
-    *length = plausible(reader, *length, 1);
+    uint32_t stated = 0;
+    get(reader, &stated, sizeof stated);
+    *length = plausible(reader, stated, 1);
     char *bytes = memory_zeroed((size_t)*length + 1, 1);
     get(reader, bytes, *length);
     return bytes;

@@ -132,7 +132,7 @@ static void put_integer(Buffer *out, const Layout *layout, uint64_t bits, size_t
 }
 
 static int64_t sign_extend(uint64_t bits, size_t size) {
-    size_t unused = size < WORD_BYTES ? 64 - 8 * size : 0;
+    size_t unused = size > 0 && size < WORD_BYTES ? 64 - 8 * size : 0;
     return (int64_t)(bits << unused) >> unused;
 }
 

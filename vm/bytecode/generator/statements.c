@@ -54,7 +54,8 @@ static void generate_return(Generator *generator, const Expression *values,
                             SourcePosition position) {
     unsigned first = generator->depth;
     unsigned flags = generate_all(generator, values);
-    bool is_lone_call = flags == FLAG_OPEN && !values->next && values->kind == EXPRESSION_CALL;
+    bool is_lone_call =
+        flags == FLAG_OPEN && values && !values->next && values->kind == EXPRESSION_CALL;
     if (is_lone_call && !variables_need_closing(generator))
         generator->code.items[generator->code.count - 1].opcode = OP_TAIL_CALL;
     variables_close(generator, NULL, flags, position);
