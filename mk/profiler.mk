@@ -11,5 +11,4 @@ $(BUILD)/profiler/cpu/stack_walk.o $(BUILD)/profiler/cpu/native_stack.o: \
 .PHONY: bench-profiler
 bench-profiler: all
 	$(if $(AWFY_LUA),,$(error AWFY must name a checkout of Are We Fast Yet))
-	@AWFY='$(AWFY_LUA)' $(BUILD)/tvm bench --suite=bench/awfy.suite --status-only --no-log --runs=2 \
-	    --only=random --variant=--cpu-profile=/dev/null --variant=--coverage=/dev/null $(BENCH_FLAGS)
+	@cd '$(AWFY_LUA)' && $(abspath $(BUILD))/tvm $(abspath bench/profiler_cost.lua) $(abspath $(BUILD))/tvm

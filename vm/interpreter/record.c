@@ -155,9 +155,12 @@ Value record_and_branch(Vm *vm, Value *base, Step *step, bool jumped) {
 }
 
 Recording routine_recording(const Vm *vm, const Routine *routine, const Step *step) {
+    /* An iterator's call may do the test after it too. */
+    bool branches = step_jumps(step_kind(step)) || step_kind(step) == STEP_iterate_call;
+    bool is_audited = vm->audits_outcomes || (vm->audits_branches && branches);
     if (!is_profiled(routine) && !vm->audits_outcomes)
-        return vm->audits_branches ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
-    if (vm->audits_branches || split_counts_step(routine, step))
+        return is_audited ? RECORD_BRANCHES_SLOWLY : RECORD_NOTHING;
+    if (is_audited || split_counts_step(routine, step))
         return RECORD_ALL_SLOWLY;
     if (vm->counting == COUNTING_DECIMATED)
         return step_is_twin(routine, step) ? RECORD_SAMPLE : RECORD_WATCHING;
