@@ -14,7 +14,7 @@ enum { PROCEED = -1 };
 
 enum {
     DEFAULT_RUNS = 3, /* the fewest whose median ignores one disturbed run */
-    MOST_RUNS = 100000,
+    LARGEST_NUMBER = 100000,
 };
 
 static const char USAGE[] =
@@ -25,6 +25,7 @@ static const char USAGE[] =
     "every run succeeds and prints the same. Ratios are to the first row.\n"
     "\n"
     "  --runs=N           timed runs of each row (default 3)\n"
+    "  --timeout=SECONDS  kill a run that takes longer; it counts as failed\n"
     "  --only=ROWS        just these standard rows, in this order, with commas between:\n"
     "                     tier0,tier1-dynamic,tier1-random,none,static,dynamic,random,\n"
     "                     and with a filled code cache none-warm,...,random-warm\n"
@@ -47,12 +48,13 @@ typedef struct Request {
     bool json;
 } Request;
 
-static bool parse_runs(const char *text, uint32_t *runs) {
+static bool parse_number(const char *option, const char *text, uint32_t *result) {
     char *end;
     long number = strtol(text, &end, 10);
-    if (*end || number < 1 || number > MOST_RUNS)
-        return BENCH_FAIL("--runs takes a number from 1 to %d, not '%s'", MOST_RUNS, text);
-    *runs = (uint32_t)number;
+    if (*end || number < 1 || number > LARGEST_NUMBER)
+        return BENCH_FAIL("--%s takes a number from 1 to %d, not '%s'", option, LARGEST_NUMBER,
+                          text);
+    *result = (uint32_t)number;
     return true;
 }
 
@@ -60,6 +62,7 @@ static bool parse_runs(const char *text, uint32_t *runs) {
 static int parse_options(int argc, char **argv, BenchPlan *plan, Request *request) {
     enum {
         RUNS = 256,
+        TIMEOUT,
         ONLY,
         PEER,
         VARIANT,
@@ -74,6 +77,7 @@ static int parse_options(int argc, char **argv, BenchPlan *plan, Request *reques
     };
     static const struct option options[] = {
         {"runs", required_argument, NULL, RUNS},
+        {"timeout", required_argument, NULL, TIMEOUT},
         {"only", required_argument, NULL, ONLY},
         {"peer", required_argument, NULL, PEER},
         {"variant", required_argument, NULL, VARIANT},
@@ -91,7 +95,8 @@ static int parse_options(int argc, char **argv, BenchPlan *plan, Request *reques
         int option = getopt_long(argc, argv, "+:", options, NULL);
         switch (option) {
         case -1: return PROCEED;
-        case RUNS: ok = parse_runs(optarg, &plan->runs); break;
+        case RUNS: ok = parse_number("runs", optarg, &plan->runs); break;
+        case TIMEOUT: ok = parse_number("timeout", optarg, &plan->timeout); break;
         case ONLY: request->only = optarg; break;
         case PEER: ok = bench_add_peer(plan, optarg); break;
         case VARIANT: VECTOR_PUSH(request->variants, optarg); break;

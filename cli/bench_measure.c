@@ -157,7 +157,7 @@ static bool run_cell(Session *session, BenchProgram *program, uint32_t row_index
     VECTOR_PUSH(words, NULL);
 
     BenchLaunch launch = {words.items, program->directory, session->paths[OUTPUT],
-                          session->paths[ERRORS]};
+                          session->paths[ERRORS], session->plan->timeout};
     int error = bench_launch(&session->launcher, &launch, usage);
     free(words.items);
     show_progress(session, "");

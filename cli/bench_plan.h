@@ -71,6 +71,7 @@ typedef struct BenchPlan {
     VECTOR(BenchRow) rows; /* ratios are to the first */
     VECTOR(BenchProgram) programs;
     uint32_t runs;
+    uint32_t timeout;       /* as in BenchLaunch */
     uint32_t series_length; /* zero unless it is a sweep: see bench_sweep.h */
     bool status_only, no_log;
     Arena arena;

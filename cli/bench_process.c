@@ -88,9 +88,10 @@ int bench_launch(BenchLauncher *launcher, const BenchLaunch *launch, BenchUsage 
         return error;
 
     struct rusage resources = {0};
+    struct timespec patience = {.tv_sec = launch->timeout};
     while (wait4(child, &usage->status, WNOHANG, &resources) == 0) {
-        await_signal(launcher, NULL);
-        if (launcher->interruption)
+        bool is_late = !await_signal(launcher, launch->timeout ? &patience : NULL);
+        if (is_late || launcher->interruption)
             kill(child, SIGKILL);
     }
     usage->seconds = clock_seconds() - start;

@@ -18,6 +18,7 @@ typedef struct BenchLaunch {
     char **arguments;      /* ends with NULL; the first is looked up in PATH */
     const char *directory; /* NULL for the current one */
     const char *output_path, *errors_path;
+    uint32_t timeout; /* seconds after which it is killed; zero for never */
 } BenchLaunch;
 
 typedef struct BenchUsage {

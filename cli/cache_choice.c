@@ -32,7 +32,6 @@ static const struct {
     {"compile-after", BEARING_ON_TIMING},
     {"compile-immediately", BEARING_ON_TIMING},
     {"cpu-profile-delay", BEARING_ON_TIMING},
-    {"cpu-profile-delay", BEARING_ON_TIMING},
     {"gc-stress", BEARING_ON_TIMING},
     {"no-background", BEARING_ON_TIMING},
     {"save-profile", BEARING_ON_TIMING},

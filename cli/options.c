@@ -56,7 +56,8 @@ static const char help[] =
     "  --ratio=N|auto         in random mode, record one event in N (default 64),\n"
     "                         or let the profile's entropy choose\n"
     "  --seed=N               the sampler's seed (default 1)\n"
-    "  --predictor=NAME       in static mode: model (default) or heuristics\n"
+    "  --predictor=NAME       in static mode: model (default), heuristics, or branches,\n"
+    "                         which is the model without types, shapes and callees\n"
     "  --model=FILE           in static mode, a model made by tvm train\n"
     "  --override=SITE=P      force the probability of a log's site, or at FILE:LINE[:COLUMN]\n"
     "  --save-profile=FILE    write the counters at exit; the whole run under --max-tier=1\n"
@@ -322,8 +323,10 @@ static void apply_long_option(Options *options, LongOption option, Given *given)
     case OPTION_USE_PROFILE: options->use_profile_path = read_profile_path(given); break;
     case OPTION_PREDICTOR:
         options->by_heuristics = strcmp(given->value, "heuristics") == 0;
-        if (!options->by_heuristics && strcmp(given->value, "model") != 0)
-            reject(given, "model or heuristics");
+        options->branches_only = strcmp(given->value, "branches") == 0;
+        if (!options->by_heuristics && !options->branches_only &&
+            strcmp(given->value, "model") != 0)
+            reject(given, "model, heuristics or branches");
         break;
     case OPTION_MODEL: options->model_path = read_path(given); break;
     case OPTION_OVERRIDE: VECTOR_PUSH(options->overrides, read_override(given)); break;

@@ -38,7 +38,7 @@ typedef struct Options {
     uint32_t ratio;
     bool tunes_ratio;
     uint64_t seed;
-    bool by_heuristics;
+    bool by_heuristics, branches_only;
     const char *model_path;
     VECTOR(Override) overrides;
     JitOptions jit; /* all but what follows from the mode, the worker and the callback */

@@ -29,8 +29,11 @@ bool run_predictor_open(RunPredictor *predictor, const Options *options) {
     predictor->options = options;
     if (options->overrides.count > 0)
         predictor->was_applied = memory_zeroed(options->overrides.count, sizeof(bool));
-    return (options->mode != MODE_STATIC && !options->model_path) ||
-           run_predictor_choose(&predictor->judge, options->by_heuristics, options->model_path);
+    bool is_ready =
+        (options->mode != MODE_STATIC && !options->model_path) ||
+        run_predictor_choose(&predictor->judge, options->by_heuristics, options->model_path);
+    predictor->judge.branches_only = options->branches_only;
+    return is_ready;
 }
 
 static void force(Prototype *prototype, uint32_t pc, double probability) {

@@ -2,7 +2,7 @@
 
 # Options for every `tvm bench` below, such as BENCH_FLAGS='--runs=1 --only=tier0,random'.
 BENCH_FLAGS ?=
-BENCH = $(BUILD)/tvm bench --peer=lua5.4 --peer=luajit $(BENCH_FLAGS)
+BENCH = $(BUILD)/tvm bench --timeout=60 --peer=lua5.4 --peer=luajit $(BENCH_FLAGS)
 # AWFY names a checkout of Are We Fast Yet, or its Lua folder.
 AWFY_LUA = $(realpath $(dir $(firstword \
                $(wildcard $(AWFY)/harness.lua $(AWFY)/benchmarks/Lua/harness.lua))))

@@ -8,6 +8,7 @@
 /* Nothing changes it once it is in use, so any thread may read it. */
 typedef struct Judge {
     bool by_heuristics;
+    bool branches_only; /* types, shapes and callees are left without evidence */
     Model model;
 } Judge;
 

@@ -5,8 +5,8 @@
 
 #include "profiler/profile.h"
 
-/* A ProfileSource. Branches and the operands of operators and indexing are predicted; receivers and
- * callees are left without evidence. For the reasons behind a branch, see explanation.h. */
+/* A ProfileSource. It predicts branches, operands, receivers and callees. For the reasons behind a
+ * branch, see explanation.h. */
 Profile *predictor_profile(Prototype *prototype);
 
 #endif

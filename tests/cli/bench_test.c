@@ -188,6 +188,13 @@ Test(bench, shows_a_dash_for_a_peer_that_cannot_run_a_program) {
     cr_expect(text_contains(result.out, "\nonly                - "), "%s", result.out);
 }
 
+Test(bench, ends_a_run_that_outlasts_the_timeout) {
+    scratch_write("a.lua", "while true do end");
+    RunResult result = RUN_TVM("bench", "--only=tier0", "--timeout=1", "a.lua");
+    cr_expect_eq(result.status, 1, "%s", result.err);
+    cr_expect(text_contains(result.err, "signal 9"), "%s", result.err);
+}
+
 Test(bench, checks_a_whole_suite_before_running_any_of_it) {
     scratch_write("a.lua", "io.open('ran', 'w'):close()");
     scratch_write("short", "a . a.lua\nb .\n");

@@ -127,11 +127,22 @@ Test(predict, names_the_cause_of_each_mistake) {
     expect_complaint(RUN_TVM("predict", "."), 1, "not a regular file");
     expect_complaint(RUN_TVM("predict", "--explain=1", "s.lua"), 1, "no branch at 1");
     expect_complaint(RUN_TVM("predict", "--explain=x", "s.lua"), 2, "--explain takes");
-    expect_complaint(RUN_TVM("--predictor=guess", "s.lua"), 2, "model or heuristics");
+    expect_complaint(RUN_TVM("--predictor=guess", "s.lua"), 2, "model, heuristics or branches");
     expect_complaint(RUN_TVM("--predictor=heuristics", "--model=m", "s.lua"), 2, "exclude");
     expect_complaint(RUN_TVM("--profile=static", "--model=s.lua", "s.lua"), 1, "not a model");
     expect_complaint(RUN_TVM("--override=s.lua:3=2", "s.lua"), 2, "from 0 to 1");
     expect_complaint(RUN_TVM("--override=s.lua:3=nan", "s.lua"), 2, "from 0 to 1");
     expect_complaint(RUN_TVM("--override=s.lua=1", "s.lua"), 2, "SITE=P");
     expect_complaint(RUN_TVM("--override=other_s.lua:3=1", "s.lua"), 0, "fits no branch");
+}
+
+Test(predict, can_leave_out_all_but_branches) {
+    scratch_write("s.lua",
+                  "function double(x) return 2 * x end\n"
+                  "function call(t) return t.double(1) + 1 end for i = 1, 9 do call(_G) end");
+    RUN_TVM("--profile=static", "--compile-after=2", "--no-osr", "--stats=all.json", "s.lua");
+    RUN_TVM("--profile=static", "--compile-after=2", "--no-osr", "--predictor=branches",
+            "--stats=branches.json", "s.lua");
+    cr_expect_eq(scratch_json_number("all.json", "inlined"), 1);
+    cr_expect_eq(scratch_json_number("branches.json", "inlined"), 0);
 }
