@@ -160,7 +160,8 @@ void event_built(const Compiler *compiler, const Target *target, const Graph *gr
 static size_t code_bytes(const Binding *binding) {
     Dl_info info;
     void *symbol = NULL;
-    return dladdr1((void *)binding->code.entry, &info, &symbol, RTLD_DL_SYMENT) && symbol
+    /* The first byte may also be the address of a label that ends what is before it. */
+    return dladdr1((const char *)binding->code.entry + 1, &info, &symbol, RTLD_DL_SYMENT) && symbol
                ? ((const Elf64_Sym *)symbol)->st_size
                : 0;
 }
