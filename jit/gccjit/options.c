@@ -48,7 +48,10 @@ static const OptionGroup OPTIONS[] = {
     {IF_BMI, "-m", "bmi bmi2"},
 
     /* Worth their time, from -O2. Blocks are laid out in likely traces. */
-    {ALWAYS, "-f", "reorder-blocks-algorithm=stc align-functions=16 align-loops=16"},
+    {ALWAYS, "-f", "reorder-blocks-algorithm=stc"},
+    /* Without `=16`: GCC keeps such a value as text, and reads it in the next job, after libgccjit
+       has freed it. */
+    {ALWAYS, "-f", "align-functions align-loops"},
     /* Without this, a float that lives across any call lives on the stack throughout. */
     {ALWAYS, "-f", "caller-saves"},
 
