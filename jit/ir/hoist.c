@@ -22,12 +22,26 @@ static bool is_invariant(const Node *node, const NaturalLoop *loop) {
            !(node->memory && loop_contains(loop, node->memory->block));
 }
 
+/* Whether the loop reaches the block only on one side of a test that never changes within it. A
+ * guard there may well fail whenever the test goes the other way. */
+static bool is_under_invariant_test(const Block *block, const NaturalLoop *loop) {
+    for (; block != loop->header; block = block->dominator) {
+        const Block *fork = block->dominator;
+        if (fork->ending == END_BRANCH && !loop_contains(loop, fork->value->block) &&
+            (fork->successors[0] == block || fork->successors[1] == block))
+            return true;
+    }
+    return false;
+}
+
 /* The outermost loop that the node should leave, or NULL. */
 static const NaturalLoop *loop_to_leave(const Node *node) {
     const NaturalLoop *left = NULL;
     double frequency = node->frequency;
     for (const NaturalLoop *loop = node->block->loop; loop; loop = loop->outer) {
-        if (frequency < loop->frequency * MINIMUM_SHARE_OF_ITERATIONS || !is_invariant(node, loop))
+        if (frequency < loop->frequency * MINIMUM_SHARE_OF_ITERATIONS ||
+            !is_invariant(node, loop) ||
+            (node->kind == NODE_GUARD && is_under_invariant_test(node->block, loop)))
             break;
         left = loop;
         frequency = loop->outer ? loop->outer->frequency : 0;
