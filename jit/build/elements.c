@@ -196,6 +196,17 @@ Node *remove_last_item(Builder *builder, Node *table) {
     return item;
 }
 
+static void clear_last_item(Builder *builder, const Case *self) {
+    (void)self;
+    Node *table = peek(builder, 2);
+    Node *length = array_length(builder, table, require_plain_table(builder, table));
+    require(builder,
+            machine(builder, LOW_EQUAL, require_integer(builder, peek(builder, 1)), length),
+            "not the last item");
+    remove_last_item(builder, table);
+    replace(builder, 3, NULL);
+}
+
 static void set_new_item(Builder *builder, const Case *self) {
     (void)self;
     append_item(builder, peek(builder, 2), peek(builder, 1), peek(builder, 0));
@@ -242,8 +253,11 @@ void build_set_index(Builder *builder) {
         double share = share_with(builder, INDEX_HOLE);
         bool mostly_appends =
             !(seen & INDEX_IN_ARRAY) && (known_kinds(builder, peek(builder, 0)) & NOT_NIL);
-        add_case(&cases, (Case){set_new_item, .share = mostly_appends ? share : share / 2,
-                                .name = "append"});
+        if (known_kinds(builder, peek(builder, 0)) == KINDS(KIND_NIL))
+            add_case(&cases, (Case){clear_last_item, .share = share / 2, .name = "last item"});
+        else
+            add_case(&cases, (Case){set_new_item, .share = mostly_appends ? share : share / 2,
+                                    .name = "append"});
         if (!mostly_appends)
             add_case(&cases, (Case){set_inner_item, .share = share / 4, .name = "nil item"});
     }

@@ -31,3 +31,12 @@ for _ = 1, 2000 do
     check.equal(modulo(a, b), math.fmod(a, b))
 end
 check.equal(modulo(5.5, math.huge), 5.5)
+
+local function clear(list, key)
+    list[key] = nil
+    return #list
+end
+for _ = 1, 8 do
+    check.values({2, 0, 3}, clear({1, 2, 3}, 3), clear({1}, 1), clear({1, 2, 3}, 2))
+end
+check.values({1, 0, 2}, clear({1, nil, 3}, 3), clear({}, 0), clear({1, 2}, 3))
