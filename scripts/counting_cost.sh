@@ -1,7 +1,8 @@
 #!/bin/bash
 # Usage: scripts/counting_cost.sh TVM [AWFY_LUA_FOLDER]
-# The machine instructions that tier 1 adds to tier 0, by valgrind's count. Unlike times, these repeat
-# on a busy machine. The sizes are small, so each counter's exact first events weigh more than usual.
+# The machine instructions that tier 1 adds to tier 0, by valgrind's count. Unlike times, these do not
+# depend on the machine's load. The sizes are small, so each counter's exact first events weigh more
+# than usual.
 set -euo pipefail
 tvm=$(realpath "$1")
 awfy=${2:-}
