@@ -6,6 +6,9 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 # Lua's integers wrap, its floats are never fused, and the heap reuses memory across types.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -fwrapv -ffp-contract=off -fno-math-errno \
             -fno-strict-aliasing -U_FORTIFY_SOURCE -fcf-protection=none -fno-stack-protector
+# One set of objects serves tvm and the shared library. Since its symbols are hidden, the linker
+# gives tvm the same direct calls as without -fPIC.
+SHAREABLE := -fPIC -fvisibility=hidden
 
 # No target may use the user's code cache.
 export TVM_CACHE := off
@@ -16,6 +19,8 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 WORKER_SOURCES := $(call sources,jit/gccjit)
 CORE_SOURCES := $(filter-out $(WORKER_SOURCES),$(call sources,vm profiler predictor jit))
 CLI_SOURCES := $(call sources,cli)
+API_SOURCES := $(call sources,vm/api embed)
+API_VERSION := -Wl,--version-script=vm/api/symbols.map
 
 .PHONY: all clean
 all: $(BUILD)/tvm $(BUILD)/tvm-jit
@@ -23,16 +28,18 @@ all: $(BUILD)/tvm $(BUILD)/tvm-jit
 $(BUILD)/libtvm.a: $(call objects,$(CORE_SOURCES))
 	$(RM) $@ && $(AR) rcs $@ $^
 
-# Jansson and libcsv are static, since each shared library slows the start of every run.
-$(BUILD)/tvm: $(call objects,$(CLI_SOURCES)) $(BUILD)/libtvm.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--build-id -l:libjansson.a -l:libcsv.a -lm
+# Jansson and libcsv are static, since each shared library slows the start of every run. C modules
+# find Lua's API in the executable, so all of that is linked in.
+$(BUILD)/tvm: $(call objects,$(CLI_SOURCES) $(API_SOURCES)) $(BUILD)/libtvm.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(API_VERSION) '-Wl,--export-dynamic-symbol=lua*' \
+	    -Wl,--build-id -l:libjansson.a -l:libcsv.a -lm
 
 $(BUILD)/tvm-jit: $(call objects,$(WORKER_SOURCES) vm/base.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lgccjit
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(SHAREABLE) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 clean:
 	$(RM) -r $(BUILD)

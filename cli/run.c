@@ -12,6 +12,7 @@
 #include "cli/run_profiles.h"
 #include "cli/script.h"
 #include "cli/statistics.h"
+#include "cli/worker_path.h"
 #include "jit/account/account.h"
 #include "predictor/predictor.h"
 #include "predictor/program.h"
@@ -24,6 +25,7 @@
 #include "vm/runtime/coroutine.h"
 #include "vm/thread/group.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <locale.h>
@@ -53,6 +55,7 @@ static const struct {
 
 typedef struct Run {
     Options options;
+    Options given;        /* to run_open */
     pthread_mutex_t lock; /* for what follows, since every thread's state calls back */
     json_t *totals;       /* of the states that have been added up */
     uint64_t samples;     /* likewise */
@@ -64,18 +67,8 @@ typedef struct Run {
     unsigned chunks_loaded;
     bool outputs_written, output_failed;
     char worker_path[PATH_MAX];
+    char first_folder[PATH_MAX]; /* where relative outputs go; empty if that is not known */
 } Run;
-
-static const char *find_worker(char path[PATH_MAX]) {
-    static const char name[] = "tvm-jit";
-    const char *chosen = getenv("TVM_JIT");
-    if (chosen && chosen[0])
-        return chosen;
-    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof name);
-    char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
-    memcpy(slash ? slash + 1 : path, name, sizeof name);
-    return path;
-}
 
 static uint64_t hash_text(const char *text, uint64_t seed) {
     return XXH3_64bits_withSeed(text, strlen(text), seed);
@@ -157,19 +150,43 @@ static void add_to_totals(const Vm *vm, void *context) {
         statistics_add(&run->totals, vm);
 }
 
+static bool has_outputs(const Run *run) {
+    const Options *options = &run->options;
+    return run->recorder || options->jit.account || options->use_profile_path ||
+           options->overrides.count > 0;
+}
+
+/* Returns the folder that was left, open; or -1 if none was. */
+static int enter_folder(const char *path) {
+    int left = open(".", O_PATH | O_CLOEXEC);
+    if (left < 0 || chdir(path) == 0)
+        return left;
+    close(left);
+    return -1;
+}
+
+static void return_to_folder(int folder) {
+    if (folder < 0)
+        return;
+    if (fchdir(folder) != 0)
+        message_error("cannot return to the working folder");
+    close(folder);
+}
+
 /* The other threads have been stopped. */
 static void write_outputs(Vm *vm) {
     Run *run = vm->host;
     const Options *options = &run->options;
-    if (run->outputs_written || (!run->recorder && !options->jit.account &&
-                                 !options->use_profile_path && options->overrides.count == 0))
+    if (run->outputs_written || !has_outputs(run))
         return;
     pthread_mutex_lock(&run->lock);
     run->outputs_written = true;
     group_each_state(vm, add_to_totals, run);
     fflush(stdout);
-    /* The script may have chosen a locale with decimal commas. */
-    setlocale(LC_NUMERIC, "C");
+    /* The script may have chosen a locale with decimal commas, or another folder. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t locale = uselocale(plain);
+    int folder = enter_folder(run->first_folder);
     if (run->sampler)
         run->output_failed |=
             !run_cpu_write(run->sampler, run->recorder, vm, options->cpu_profile_path);
@@ -184,6 +201,9 @@ static void write_outputs(Vm *vm) {
     if (options->wants_statistics)
         run->output_failed |= !statistics_write(run->totals, options->jit.account,
                                                 count_samples(vm), options->statistics_path);
+    return_to_folder(folder);
+    uselocale(locale);
+    freelocale(plain);
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -286,7 +306,8 @@ static void prepare(Run *run) {
     JitOptions *jit = &options->jit;
     jit->counting = modes[options->mode].counting;
     jit->profile = modes[options->mode].profile;
-    jit->worker_path = find_worker(run->worker_path);
+    if (!jit->worker_path)
+        jit->worker_path = worker_path_find(run->worker_path);
     jit->compiled = options->log_path ? on_compiled : NULL;
     jit->context = run;
     if (jit->trace || jit->report || options->wants_statistics)
@@ -300,23 +321,24 @@ static void prepare(Run *run) {
     jit->store = jit_store_new(jit);
 }
 
-static int execute(Run *run, RunBody *body, void *context) {
+/* NULL if an input or output will not do, which has then been said. */
+static Vm *begin(Run *run) {
     if (!check_outputs(&run->options) || !run_profiles_open(&run->profiles, &run->options) ||
         !run_predictor_open(&run->predictor, &run->options))
-        return EXIT_FAILURE;
+        return NULL;
     prepare(run);
-    Vm *vm = open_state(run, 0);
-    Host host = host_new(vm);
-    restrict_heap(vm, &run->options);
-    if (run->options.fail_allocation)
-        heap_fail_allocation(vm, run->options.fail_allocation);
+    if (has_outputs(run) && !getcwd(run->first_folder, sizeof run->first_folder))
+        run->first_folder[0] = '\0';
+    return open_state(run, 0);
+}
 
-    bool succeeded = body(&host, context);
+static void end(Vm *vm, bool frees) {
+    Run *run = vm->host;
     vm_finalize(vm);
     group_stop(vm);
     write_outputs(vm);
     jit_finish(vm);
-    if (FREES_STATE) {
+    if (frees) {
         tuner_detach(vm);
         jit_detach(vm);
         vm_free(vm);
@@ -325,7 +347,43 @@ static int execute(Run *run, RunBody *body, void *context) {
         recorder_free(run->recorder);
         program_free(run->program);
     }
+}
+
+static int execute(Run *run, RunBody *body, void *context) {
+    Vm *vm = begin(run);
+    if (!vm)
+        return EXIT_FAILURE;
+    Host host = host_new(vm);
+    restrict_heap(vm, &run->options);
+    if (run->options.fail_allocation)
+        heap_fail_allocation(vm, run->options.fail_allocation);
+
+    bool succeeded = body(&host, context);
+    end(vm, FREES_STATE);
     return succeeded && !run->output_failed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+Vm *run_open(const Options *options) {
+    Run *run = memory_zeroed(1, sizeof *run);
+    pthread_mutex_init(&run->lock, NULL);
+    run->options = run->given = *options;
+    Vm *vm = begin(run);
+    if (!vm)
+        free(run);
+    return vm;
+}
+
+const Options *run_options(const Vm *vm) {
+    return &((const Run *)vm->host)->given;
+}
+
+void run_close(Vm *vm) {
+    Run *run = vm->host;
+    bool had_threads = vm->member;
+    end(vm, true);
+    /* A thread that is stuck in a system call may yet look at the run. */
+    if (!had_threads)
+        free(run);
 }
 
 int run_instead(const Options *options, RunBody *body, void *context) {

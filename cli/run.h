@@ -13,4 +13,10 @@ int run_main(int argc, char **argv);
 typedef bool RunBody(const Host *host, void *context);
 int run_instead(const Options *options, RunBody *body, void *context);
 
+/* For a host that embeds Lua, which may have any number of runs. `options` names no script, and its
+ * texts outlive the run. Opening gives NULL after saying why; closing writes the outputs. */
+Vm *run_open(const Options *options);
+const Options *run_options(const Vm *vm);
+void run_close(Vm *vm);
+
 #endif

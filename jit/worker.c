@@ -48,6 +48,7 @@ struct Worker {
     const char *object_directory; /* NULL to load from memory */
     int connection;               /* -1 if there is none */
     pid_t child;                  /* 0 if there is none to reap */
+    pid_t owner;                  /* the process that made the connection */
     bool greeted;
     Queue outgoing, incoming;
     double patience, deadline;
@@ -139,6 +140,7 @@ static int spawn(Worker *worker, int connection) {
 /* Returns 0 or an error number. */
 static int start(Worker *worker) {
     int ends[2];
+    worker->owner = getpid();
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return errno;
     /* If tvm was started with its output closed, print must not end up in the socket. */
@@ -147,6 +149,24 @@ static int start(Worker *worker) {
     close(ends[0]);
     close(ends[1]);
     return error;
+}
+
+/* After a fork the worker is still the parent's. Returns whether that was so. */
+static bool disown_if_inherited(Worker *worker) {
+    if (worker->connection < 0 || worker->owner == getpid())
+        return false;
+    close(worker->connection);
+    worker->connection = -1;
+    worker->child = 0;
+    worker->greeted = false;
+    worker->incoming.start = worker->incoming.end = 0;
+    return true;
+}
+
+static void start_or_fail(Worker *worker) {
+    int error = start(worker);
+    if (error)
+        fail(worker, "cannot start %s: %s", worker->path, strerror(error));
 }
 
 /* Loading. */
@@ -321,6 +341,7 @@ Worker *worker_new(const char *path) {
 void worker_free(Worker *worker) {
     if (!worker)
         return;
+    disown_if_inherited(worker);
     stop(worker);
     free(worker->outgoing.bytes);
     free(worker->incoming.bytes);
@@ -333,13 +354,11 @@ void worker_keep_objects(Worker *worker, const char *directory) {
 }
 
 void worker_submit(Worker *worker, const LowFunction *functions, size_t count, unsigned wants) {
+    disown_if_inherited(worker);
+    if (worker->connection < 0 && !worker->failure[0])
+        start_or_fail(worker);
     if (worker->failure[0])
         return;
-    int error = worker->connection < 0 ? start(worker) : 0;
-    if (error) {
-        fail(worker, "cannot start %s: %s", worker->path, strerror(error));
-        return;
-    }
     Queue *queue = &worker->outgoing;
     queue_append(queue, &(JobHeader){(uint32_t)count, wants}, sizeof(JobHeader));
     size_t statement_count = 0;
@@ -360,6 +379,12 @@ void worker_submit(Worker *worker, const LowFunction *functions, size_t count, u
 }
 
 WorkerStatus worker_collect(Worker *worker, bool wait, WorkerResult *result) {
+    if (disown_if_inherited(worker)) {
+        /* The job is still in the queue, for a worker of this process's own. */
+        worker->outgoing.start = 0;
+        note_progress(worker);
+        start_or_fail(worker);
+    }
     WorkerStatus status = worker->failure[0] ? WORKER_FAILED : WORKER_BUSY;
     while (status == WORKER_BUSY) {
         struct pollfd watched = {.fd = worker->connection,

@@ -36,8 +36,14 @@ fuzzers:
 	    $(FUZZ_TARGETS:%=$(FUZZERS)/%-fuzzer)
 
 $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o \
-                                     $(call objects,tests/fuzz/target.c $(call sources,vm))
-	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -llua5.4 -ljansson -lm
+                                     $(BUILD)/tests/fuzz/target.o $(BUILD)/renamed-vm.a
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) -llua5.4 -ljansson -lm
+
+# The targets compare tvm with liblua5.4, so tvm's own C API must go by other names.
+$(BUILD)/renamed-vm.a: $(call objects,$(call sources,vm))
+	$(RM) $@ && $(AR) rcs $@ $^
+	nm --defined-only --extern-only $^ | awk '$$3 ~ /^lua/ { print $$3, "tvm_" $$3 }' >$@.names
+	objcopy --redefine-syms=$@.names $@
 
 $(BUILD)/profile-fuzzer: $(call objects,$(addprefix profiler/,$(addsuffix .c,case_text classifier \
                          distribution layouts profile_file profile_reader profile_writer vocabulary)))

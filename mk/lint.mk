@@ -1,6 +1,6 @@
 # `make lint` checks everything. `make lint-c FILES='a.c b.h'` checks some C files only.
 
-FILES ?= $(sort $(shell find $(wildcard vm profiler predictor jit cli tests bench) -name '*.[ch]'))
+FILES ?= $(sort $(shell find $(wildcard vm profiler predictor jit cli embed examples tests bench) -name '*.[ch]'))
 
 .PHONY: lint lint-c lint-lua lint-shell
 lint:
@@ -17,4 +17,4 @@ lint-lua:
 	luacheck --quiet --codes --no-color .
 
 lint-shell:
-	shellcheck --external-sources .ci/run scripts/*.sh
+	shellcheck --external-sources .ci/run scripts/*.sh tests/api/*.sh

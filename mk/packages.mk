@@ -6,7 +6,7 @@ INSTALL_PACKAGES = CC='$(CC)' scripts/packages.sh install
 # Arguments of the second make: it uses every core, unless the first was told how many.
 SUBMAKE_FLAGS = --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(CORES))
 
-$(call objects,$(CORE_SOURCES) $(CLI_SOURCES) $(WORKER_SOURCES)): | $(BUILD)/packages-found
+$(call objects,$(CORE_SOURCES) $(CLI_SOURCES) $(API_SOURCES) $(WORKER_SOURCES)): | $(BUILD)/packages-found
 
 $(BUILD)/packages-found:
 	@CC='$(CC)' CFLAGS='$(CFLAGS)' scripts/packages.sh check

@@ -1,21 +1,21 @@
 # `make test` runs everything. `make test TESTS='tests/lua/a/b.lua build/unit-tests'` runs some.
 
 UNIT_TESTS := $(BUILD)/unit-tests
-UNIT_TEST_OBJECTS := $(call objects,$(filter-out tests/fuzz/%,$(call sources,tests)))
+UNIT_TEST_OBJECTS := $(call objects,$(filter-out tests/fuzz/% tests/api/%,$(call sources,tests)))
 TEST_SCRIPTS := $(filter-out tests/lua/check.lua,$(sort $(shell find tests/lua -name '*.lua')))
 TEST_WORKLOADS := $(sort $(wildcard examples/*.lua bench/programs/*.lua bench/libraries/*.lua))
 TEST_PROGRAMS := $(TEST_SCRIPTS) $(TEST_WORKLOADS) tests/generator
 RACE_TESTS := $(addprefix races/,$(UNIT_TESTS) $(filter tests/lua/threads/%,$(TEST_SCRIPTS)))
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_TESTS := $(SANITIZED)/heap-tests $(addprefix sanitized/,$(TEST_PROGRAMS))
-TESTS ?= $(UNIT_TESTS) $(TEST_PROGRAMS) $(SANITIZED_TESTS) $(RACE_TESTS)
+TESTS ?= $(UNIT_TESTS) $(TEST_PROGRAMS) $(wildcard tests/api/*.sh) $(SANITIZED_TESTS) $(RACE_TESTS)
 
 SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test sanitized
 test:
 	@$(INSTALL_PACKAGES) build test libraries
-	@$(MAKE) $(SUBMAKE_FLAGS) all $(filter $(UNIT_TESTS),$(TESTS:races/%=%)) \
+	@$(MAKE) $(SUBMAKE_FLAGS) all api-tests $(filter $(UNIT_TESTS),$(TESTS:races/%=%)) \
 	    $(if $(filter sanitized/% $(SANITIZED)/%,$(TESTS)),sanitized) $(if $(filter races/%,$(TESTS)),races)
 	@scripts/test.sh $(BUILD)/tvm $(TESTS)
 

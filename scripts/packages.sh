@@ -18,10 +18,11 @@ gcc_major() {
 packages_of() {
     case $1 in
     build) echo make gcc libc6-dev binutils "libgccjit-$(gcc_major)-dev" libxxhash-dev \
-        libjansson-dev libcsv-dev libedit-dev libxgboost-dev ;;
-    test) echo libcriterion-dev lua5.4 locales ;;
-    fuzz) echo clang libclang-rt-dev liblua5.4-dev ;;
-    lint) echo clang-format clang-tidy lua-check shellcheck liblua5.4-dev ;;
+        libjansson-dev libcsv-dev libedit-dev libxgboost-dev liblua5.4-dev ;;
+    test) echo libcriterion-dev lua5.4 locales pkg-config lua-filesystem lua-lpeg lua-cjson \
+        lua-socket lua-busted ;;
+    fuzz) echo clang libclang-rt-dev ;;
+    lint) echo clang-format clang-tidy lua-check shellcheck ;;
     peers) echo lua5.4 luajit time ;;
     libraries) echo lua-argparse lua-basexx lua-binaryheap lua-check lua-cliargs lua-dkjson \
         lua-inspect lua-ldoc lua-luassert lua-markdown lua-messagepack lua-moses lua-penlight \
@@ -78,7 +79,7 @@ check() {
         lacking=
         for need in "libgccjit.h:libgccjit-$(gcc_major)-dev" xxhash.h:libxxhash-dev \
             jansson.h:libjansson-dev csv.h:libcsv-dev editline/readline.h:libedit-dev \
-            xgboost/c_api.h:libxgboost-dev; do
+            xgboost/c_api.h:libxgboost-dev lua5.4/lua.h:liblua5.4-dev; do
             # shellcheck disable=SC2086 # CFLAGS holds several options
             echo "#include <${need%:*}>" | "$compiler" ${CFLAGS:-} -E - >/dev/null 2>&1 ||
                 lacking="$lacking ${need#*:}"

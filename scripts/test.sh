@@ -5,7 +5,8 @@
 #   tests/lua/.../NAME.lua   a self-checking script: it must succeed and keep stderr empty
 #   any other NAME.lua       a workload: at size 1 it must also print what lua5.4 prints
 #   tests/generator          a quick run of generated programs, on fixed seeds
-#   sanitized/TEST           one of those three in fewer ways, with sanitized/tvm beside TVM
+#   tests/.../NAME.sh        a shell script that must succeed; it finds tvm in $TVM
+#   sanitized/TEST           a script, workload or the generator in fewer ways, with sanitized/tvm beside TVM
 #   races/TEST               a script, or a Criterion binary's tests of threads, with races/tvm
 #   anything else            a Criterion binary
 set -u
@@ -100,6 +101,15 @@ run_criterion() {
     rm -f "$scratch/tap"
 }
 
+run_shell() {
+    if timeout --foreground "$CRITERION_SECONDS" "$1" </dev/null; then
+        echo "ok" >>"$scratch/results"
+    else
+        echo "FAILED: $1"
+        echo "not ok" >>"$scratch/results"
+    fi
+}
+
 run_generator() {
     if lua5.4 tests/generator/fuzz.lua --jobs="$cores" --every=$GENERATOR_COMPILES_EVERY \
         --shrink=0 --output="$(dirname "$TVM")/fuzz" "$TVM" "$1"; then
@@ -116,7 +126,8 @@ fi
 ordinary_tvm=$(realpath -e "$1") || exit 1
 shift
 export TVM LUA_PATH='tests/lua/?.lua;;'
-unset LUA_INIT LUA_INIT_5_4 LUA_PATH_5_4
+export LUA_CPATH="${ordinary_tvm%/*}/modules/?.so;;"
+unset LUA_INIT LUA_INIT_5_4 LUA_PATH_5_4 LUA_CPATH_5_4
 scratch=$(mktemp -d) || exit 1
 trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
 : >"$scratch/results"
@@ -135,6 +146,9 @@ for test in "$@"; do
     fi
     if [[ $test == tests/generator ]]; then
         run_generator "$seeds"
+        continue
+    elif [[ $test == *.sh ]]; then
+        run_shell "$test"
         continue
     elif [[ $test != *.lua ]]; then
         run_criterion "$test" "${filter[@]}"

@@ -1,5 +1,6 @@
 #include "vm/vm.h"
 
+#include "vm/api/state.h"
 #include "vm/gc/collector.h"
 #include "vm/object/class.h"
 #include "vm/runtime/coroutine.h"
@@ -80,6 +81,6 @@ void vm_poll(Vm *vm) {
 }
 
 void vm_warn(Vm *vm, const char *message) {
-    if (vm->warnings_on)
+    if (!api_warn(vm, message, false) && vm->warnings_on)
         fprintf(stderr, "Lua warning: %s\n", message);
 }

@@ -19,9 +19,21 @@ uint64_t key_of_chunk(const Chunk *chunk) {
     return key | 1;
 }
 
-/* The linker's hash of the whole program, which is the first object that this is called for. */
+static bool holds_this_code(const struct dl_phdr_info *program) {
+    uintptr_t address = (uintptr_t)key_of_chunk - program->dlpi_addr;
+    for (int i = 0; i < program->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* The linker's hash of the program or library that tvm is in. */
 static int hash_build_id(struct dl_phdr_info *program, size_t size, void *hash) {
     (void)size;
+    if (!holds_this_code(program))
+        return 0;
     for (int i = 0; i < program->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
         size_t step = segment->p_align > 4 ? 8 : 4;

@@ -1,6 +1,7 @@
 /* A search of the registry's tables: see native_names.h. */
 #include "profiler/cpu/native_names.h"
 
+#include "vm/api/native.h"
 #include "vm/library/modules.h"
 
 #include <stdlib.h>
@@ -14,8 +15,8 @@ const char *native_names_find(const NativeNames *names, uintptr_t function) {
 
 static void add_name(NativeNames *names, const Native *native, const char *owner,
                      const char *separator, const char *name) {
-    if (native && !native_names_find(names, (uintptr_t)native->function))
-        VECTOR_PUSH(*names, (NativeName){(uintptr_t)native->function,
+    if (native && !native_names_find(names, (uintptr_t)native_code(native)))
+        VECTOR_PUSH(*names, (NativeName){(uintptr_t)native_code(native),
                                          source_message("%s%s%s", owner, separator, name)});
 }
 

@@ -3,6 +3,7 @@
 #include "profiler/cpu/stack_walk.h"
 
 #include "profiler/cpu/native_stack.h"
+#include "vm/api/native.h"
 #include "vm/interpreter/interpreter.h"
 #include "vm/runtime/stack_pool.h"
 
@@ -120,7 +121,8 @@ static bool add_place(Walk *walk, Place place) {
     } else if (routine) {
         add_frame(walk, SAMPLED_LUA, routine->prototype, 0);
     } else if (value_is(place.base[FRAME_FUNCTION], KIND_NATIVE)) {
-        add_frame(walk, SAMPLED_NATIVE, value_as_native(place.base[FRAME_FUNCTION])->function, 0);
+        add_frame(walk, SAMPLED_NATIVE, native_code(value_as_native(place.base[FRAME_FUNCTION])),
+                  0);
     } else {
         return false;
     }

@@ -53,6 +53,8 @@ void collector_close(Vm *vm) {
     free(collector->remainders.items);
     free(collector->finalizable.items);
     free(collector->due.items);
+    free(collector->lights.all.items);
+    free(collector->lights.buckets);
     free(collector);
 }
 
@@ -198,6 +200,7 @@ static void sweep(Vm *vm, bool full) {
     classes_sweep(vm, full);
     routines_sweep(vm, full);
     strings_sweep(vm, full);
+    lights_sweep(&vm->heap.collector->lights, full);
     lookup_cache_clear(vm);
     space_sweep(vm, vm->heap.collector->is_stressed);
 }

@@ -33,7 +33,16 @@ typedef struct Remainder {
     uint32_t first;
 } Remainder;
 
+/* The interned light userdata. */
+typedef struct Lights {
+    VECTOR(struct Userdata *) all; /* oldest first */
+    uint32_t old_count;
+    struct Userdata **buckets; /* as many as all.capacity */
+} Lights;
+
 typedef struct Collector {
+    Lights lights;
+
     /* Marking. Between collections, `gray` holds what the barrier has marked or remembered. */
     ObjectList gray;
     VECTOR(Remainder) remainders;
@@ -67,6 +76,9 @@ typedef struct Collector {
 
 /* mark.c: traces until no object is gray. */
 void mark_drain(Vm *vm);
+
+/* light.c: forgets those that are not marked. */
+void lights_sweep(Lights *lights, bool full);
 
 /* weak.c */
 

@@ -8,6 +8,7 @@
  * it can hold a white object. */
 #include "vm/gc/state.h"
 #include "vm/object/class.h"
+#include "vm/object/userdata.h"
 
 #include <stdlib.h>
 
@@ -43,12 +44,13 @@ static bool is_white(Value value) {
     return value_is_object(value) && !mark_is_set(value_as_object(value));
 }
 
-/* Strings and numbers have no identity, so a weak table keeps them: this marks them. */
+/* Strings, numbers and light userdata have no identity, so a weak table keeps them: this marks
+ * them. */
 static bool is_dead(Value value) {
     if (!is_white(value))
         return false;
     const Object *object = value_as_object(value);
-    if (object->kind != KIND_STRING && object->kind != KIND_BIG_INTEGER)
+    if (object->kind != KIND_STRING && object->kind != KIND_BIG_INTEGER && !value_is_light(value))
         return true;
     mark_set(object);
     return false;

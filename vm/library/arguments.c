@@ -2,6 +2,7 @@
 #include "vm/library/arguments.h"
 
 #include "vm/library/modules.h"
+#include "vm/object/userdata.h"
 #include "vm/runtime/inspect.h"
 #include "vm/runtime/operators.h"
 
@@ -25,7 +26,14 @@ void argument_error(Vm *vm, int position, const char *reason) {
 
 void argument_type_error(Vm *vm, const Value *arguments, int count, int position,
                          const char *expected) {
-    const char *got = position <= count ? value_type_name(vm, arguments[position - 1]) : "no value";
+    argument_wrong_type(vm, position, expected,
+                        position <= count ? &arguments[position - 1] : NULL);
+}
+
+void argument_wrong_type(Vm *vm, int position, const char *expected, const Value *value) {
+    const char *got = "no value";
+    if (value)
+        got = value_is_light(*value) ? "light userdata" : value_type_name(vm, *value);
     argument_error(vm, position, string_format(vm, "%s expected, got %s", expected, got)->bytes);
 }
 
@@ -59,6 +67,10 @@ int argument_option(Vm *vm, Value *arguments, int count, int position, const cha
                     const char *const *options) {
     const char *given = otherwise ? argument_text_or(vm, arguments, count, position, otherwise)
                                   : argument_text(vm, arguments, count, position);
+    return argument_find_option(vm, position, given, options);
+}
+
+int argument_find_option(Vm *vm, int position, const char *given, const char *const *options) {
     for (int i = 0; options[i]; i++)
         if (strcmp(options[i], given) == 0)
             return i;

@@ -15,6 +15,9 @@ _Noreturn void argument_error(Vm *vm, int position, const char *reason);
 _Noreturn void argument_type_error(Vm *vm, const Value *arguments, int count, int position,
                                    const char *expected);
 
+/* The same, given the argument, or NULL if there is none. */
+_Noreturn void argument_wrong_type(Vm *vm, int position, const char *expected, const Value *value);
+
 int64_t argument_convert_to_integer(Vm *vm, const Value *arguments, int count, int position);
 double argument_convert_to_number(Vm *vm, const Value *arguments, int count, int position);
 String *argument_convert_to_string(Vm *vm, Value *arguments, int count, int position);
@@ -115,6 +118,8 @@ ALWAYS_INLINE Table *argument_metatable(Vm *vm, const Value *arguments, int coun
  * required. */
 int argument_option(Vm *vm, Value *arguments, int count, int position, const char *otherwise,
                     const char *const *options);
+
+int argument_find_option(Vm *vm, int position, const char *given, const char *const *options);
 
 /* Positions in a string of `length` bytes count from 1, or from the end if negative. A start is
  * clipped to at least 1, and an end to between 0 and the length. */

@@ -1,4 +1,5 @@
 /* The global functions, but for loading (load.c) and collectgarbage (garbage.c). */
+#include "vm/api/state.h"
 #include "vm/library/arguments.h"
 #include "vm/library/buffer.h"
 #include "vm/library/list.h"
@@ -50,17 +51,11 @@ static Value base_xpcall(Vm *vm, Value *arguments, int count) {
 }
 
 static Value base_warn(Vm *vm, Value *arguments, int count) {
-    Buffer message;
-    buffer_start(&message, vm);
     for (int position = 1; position == 1 || position <= count; position++)
-        buffer_add_text(&message, argument_text(vm, arguments, count, position));
-    buffer_add_byte(&message, '\0');
-    if (count > 1 || message.start[0] != '@')
-        vm_warn(vm, message.start);
-    else if (strcmp(message.start, "@on") == 0)
-        vm->warnings_on = true;
-    else if (strcmp(message.start, "@off") == 0)
-        vm->warnings_on = false;
+        argument_string(vm, arguments, count, position);
+    for (int i = 0; i < count; i++)
+        lua_warning(api_state(vm, vm->running), value_as_string(arguments[i])->bytes,
+                    i + 1 < count);
     return vm_return_nothing(vm);
 }
 

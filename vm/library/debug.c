@@ -1,13 +1,14 @@
-/* The debug library. Natives trust their upvalues, so a script can neither change those nor get
- * hold of the objects in them. */
+/* The debug library. The library's natives trust their upvalues, so a script can neither change
+ * those nor get hold of the objects in them. */
+#include "vm/library/debug.h"
+
+#include "vm/api/native.h"
+#include "vm/gc/collector.h"
 #include "vm/library/arguments.h"
 #include "vm/library/modules.h"
 #include "vm/object/class.h"
 #include "vm/object/userdata.h"
 #include "vm/runtime/inspect.h"
-
-/* A bit of a userdata's header.flags, beside USERDATA_IS_STREAM: it stands for a light userdata. */
-enum { USERDATA_IS_IDENTITY = 2 };
 
 /* The coroutine that an optional first argument names, and the position of the argument after. */
 typedef struct Target {
@@ -26,22 +27,26 @@ static bool find_level(Vm *vm, Target target, int64_t level, Activation *activat
            activation_at(coroutine_execution(vm, target.coroutine), level, activation);
 }
 
-/* NULL for a native. */
-static const Prototype *prototype_of(Value function) {
+const Prototype *debug_prototype(Value function) {
     return value_is(function, KIND_CLOSURE) ? value_as_closure(function)->routine->prototype : NULL;
 }
 
-static int64_t upvalue_count(Value function) {
-    const Prototype *prototype = prototype_of(function);
-    return prototype ? prototype->upvalue_count : value_as_native(function)->upvalue_count;
+int64_t debug_upvalue_count(Value function) {
+    const Prototype *prototype = debug_prototype(function);
+    if (prototype)
+        return prototype->upvalue_count;
+    return value_as_native(function)->upvalue_count - (value_to_foreign(function) != NULL);
 }
 
 /* getinfo. */
 
+const char *debug_function_sort(const Prototype *prototype) {
+    if (!prototype)
+        return "C";
+    return prototype->first_line == 0 ? "main" : "Lua";
+}
+
 static void describe_source(Vm *vm, Table *info, const Prototype *prototype) {
-    const char *what = "C";
-    if (prototype)
-        what = prototype->first_line == 0 ? "main" : "Lua";
     library_set(vm, info, "source", library_text(vm, prototype ? prototype->source : "=[C]"));
     library_set(vm, info, "short_src",
                 library_text(vm, prototype ? prototype->short_source : "[C]"));
@@ -49,12 +54,12 @@ static void describe_source(Vm *vm, Table *info, const Prototype *prototype) {
                 value_from_small(prototype ? (int64_t)prototype->first_line : -1));
     library_set(vm, info, "lastlinedefined",
                 value_from_small(prototype ? (int64_t)prototype->last_line : -1));
-    library_set(vm, info, "what", library_text(vm, what));
+    library_set(vm, info, "what", library_text(vm, debug_function_sort(prototype)));
 }
 
 static void describe_parameters(Vm *vm, Table *info, Value function) {
-    const Prototype *prototype = prototype_of(function);
-    library_set(vm, info, "nups", value_from_small(upvalue_count(function)));
+    const Prototype *prototype = debug_prototype(function);
+    library_set(vm, info, "nups", value_from_small(debug_upvalue_count(function)));
     library_set(vm, info, "nparams", value_from_small(prototype ? prototype->parameter_count : 0));
     library_set(vm, info, "isvararg", value_from_boolean(!prototype || prototype->is_vararg));
 }
@@ -67,7 +72,7 @@ static void describe_name(Vm *vm, Table *info, const Activation *activation) {
     library_set(vm, info, "namewhat", library_text(vm, how_named ? how_named : ""));
 }
 
-static Value active_lines(Vm *vm, const Prototype *prototype) {
+Value debug_active_lines(Vm *vm, const Prototype *prototype) {
     if (!prototype)
         return VALUE_NIL;
     Table *lines = table_new(vm, 0, 0);
@@ -84,11 +89,13 @@ static Value active_lines(Vm *vm, const Prototype *prototype) {
 static bool describe(Vm *vm, Table *info, char option, Value function,
                      const Activation *activation) {
     switch (option) {
-    case 'S': describe_source(vm, info, prototype_of(function)); break;
+    case 'S': describe_source(vm, info, debug_prototype(function)); break;
     case 'u': describe_parameters(vm, info, function); break;
     case 'n': describe_name(vm, info, activation); break;
     case 'f': library_set(vm, info, "func", function); break;
-    case 'L': library_set(vm, info, "activelines", active_lines(vm, prototype_of(function))); break;
+    case 'L':
+        library_set(vm, info, "activelines", debug_active_lines(vm, debug_prototype(function)));
+        break;
     case 'l': {
         int line = activation ? activation_line(activation) : 0;
         library_set(vm, info, "currentline", value_from_small(line > 0 ? line : -1));
@@ -139,17 +146,20 @@ static Activation level_argument(Vm *vm, const Value *arguments, int count, Targ
     return activation;
 }
 
-static Value parameter_name(Vm *vm, const Prototype *prototype, int number) {
+const char *debug_parameter_name(const Prototype *prototype, int number) {
     bool is_named = prototype && number >= 1 && number <= prototype->parameter_count &&
                     (uint32_t)number <= prototype->local_count;
-    return is_named ? library_text(vm, prototype->locals[number - 1].name) : VALUE_NIL;
+    return is_named ? prototype->locals[number - 1].name : NULL;
 }
 
 static Value debug_getlocal(Vm *vm, Value *arguments, int count) {
     Target target = target_of(vm, arguments, count);
     int number = (int)argument_integer(vm, arguments, count, target.next + 1);
-    if (value_is_function(arguments[target.next - 1]))
-        return parameter_name(vm, prototype_of(arguments[target.next - 1]), number);
+    if (value_is_function(arguments[target.next - 1])) {
+        const char *name =
+            debug_parameter_name(debug_prototype(arguments[target.next - 1]), number);
+        return name ? library_text(vm, name) : VALUE_NIL;
+    }
     Activation activation = level_argument(vm, arguments, count, target);
     Value value;
     const char *name = activation_get_local(vm, &activation, number, &value);
@@ -172,58 +182,62 @@ static Value debug_setlocal(Vm *vm, Value *arguments, int count) {
 static int64_t upvalue_argument(Vm *vm, const Value *arguments, int count, int position) {
     int64_t number = argument_integer(vm, arguments, count, position + 1);
     Value function = argument_function(vm, arguments, count, position);
-    return number >= 1 && number <= upvalue_count(function) ? number - 1 : -1;
+    return number >= 1 && number <= debug_upvalue_count(function) ? number - 1 : -1;
 }
 
-static Value upvalue_name(Vm *vm, const Prototype *prototype, int64_t index) {
+const char *debug_upvalue_name(Value function, int64_t index) {
+    const Prototype *prototype = debug_prototype(function);
+    if (!prototype)
+        return "";
     const char *name = prototype->upvalues[index].name;
-    return library_text(vm, name && *name ? name : "(no name)");
+    return name && *name ? name : "(no name)";
+}
+
+Value *debug_upvalue_place(Value function, int64_t index) {
+    if (value_is(function, KIND_CLOSURE))
+        return &value_as_closure(function)->upvalues[index]->value;
+    return &value_as_native(function)->upvalues[index + (value_to_foreign(function) != NULL)];
+}
+
+static bool trusts_upvalues(Value function) {
+    return value_is(function, KIND_NATIVE) && !value_to_foreign(function);
+}
+
+Value debug_upvalue(Value function, int64_t index) {
+    Value value = *debug_upvalue_place(function, index);
+    bool is_mutable = value_is(value, KIND_TABLE) || value_is(value, KIND_USERDATA);
+    return is_mutable && trusts_upvalues(function) ? VALUE_NIL : value;
+}
+
+bool debug_set_upvalue(Vm *vm, Value function, int64_t index, Value value) {
+    if (value_is(function, KIND_CLOSURE)) {
+        cell_set(vm, value_as_closure(function)->upvalues[index], value);
+    } else if (value_to_foreign(function)) {
+        *debug_upvalue_place(function, index) = value;
+        gc_barrier(vm, value_as_object(function), value);
+    }
+    return !trusts_upvalues(function);
 }
 
 static Value debug_getupvalue(Vm *vm, Value *arguments, int count) {
     int64_t index = upvalue_argument(vm, arguments, count, 1);
     if (index < 0)
         return vm_return_nothing(vm);
-    const Prototype *prototype = prototype_of(arguments[0]);
-    if (prototype)
-        return vm_return_pair(vm, upvalue_name(vm, prototype, index),
-                              value_as_closure(arguments[0])->upvalues[index]->value);
-    Value value = value_as_native(arguments[0])->upvalues[index];
-    bool is_private = value_is(value, KIND_TABLE) || value_is(value, KIND_USERDATA);
-    return vm_return_pair(vm, library_text(vm, ""), is_private ? VALUE_NIL : value);
+    return vm_return_pair(vm, library_text(vm, debug_upvalue_name(arguments[0], index)),
+                          debug_upvalue(arguments[0], index));
 }
 
 static Value debug_setupvalue(Vm *vm, Value *arguments, int count) {
     Value value = argument_any(vm, arguments, count, 3);
     int64_t index = upvalue_argument(vm, arguments, count, 1);
-    const Prototype *prototype = prototype_of(arguments[0]);
-    if (index < 0 || !prototype)
+    if (index < 0 || !debug_set_upvalue(vm, arguments[0], index, value))
         return vm_return_nothing(vm);
-    cell_set(vm, value_as_closure(arguments[0])->upvalues[index], value);
-    return upvalue_name(vm, prototype, index);
+    return library_text(vm, debug_upvalue_name(arguments[0], index));
 }
 
-/* There is no light userdata, so an identity is a userdata that is kept, weakly, under the address
- * of the variable. It holds the variable's owner, so that no other can take that address. */
 static Value debug_upvalueid(Vm *vm, Value *arguments, int count) {
     int64_t index = upvalue_argument(vm, arguments, count, 1);
-    if (index < 0)
-        return VALUE_NIL;
-    Value owner = arguments[0];
-    if (value_is(owner, KIND_CLOSURE)) {
-        owner = value_from_object(value_as_closure(owner)->upvalues[index]);
-        index = 0;
-    }
-    int64_t address = (int64_t)owner + index;
-    Table *identities = value_as_table(native_self(arguments)->upvalues[0]);
-    Value identity = table_get_integer(vm, identities, address);
-    if (identity == VALUE_NIL) {
-        identity = value_from_object(userdata_new(vm, 0));
-        value_as_object(identity)->flags |= USERDATA_IS_IDENTITY;
-        value_as_userdata(identity)->user_value = owner;
-        table_set_integer(vm, identities, address, identity);
-    }
-    return identity;
+    return index < 0 ? VALUE_NIL : value_from_light(vm, debug_upvalue_place(arguments[0], index));
 }
 
 static unsigned joinable_upvalue(Vm *vm, const Value *arguments, int count, int position) {
@@ -272,8 +286,10 @@ static Value debug_gethook(Vm *vm, Value *arguments, int count) {
     for (unsigned bit = 0, length = 0; event_letters[bit]; bit++)
         if (hook->events & 1U << bit)
             mask[length++] = event_letters[bit];
-    return vm_return(
-        vm, (Value[]){hook->function, library_text(vm, mask), value_from_small(hook->count)}, 3);
+    Value function =
+        api_is_hook(hook->function) ? library_text(vm, "external hook") : hook->function;
+    return vm_return(vm, (Value[]){function, library_text(vm, mask), value_from_small(hook->count)},
+                     3);
 }
 
 /* The rest. */
@@ -293,19 +309,19 @@ static Value debug_getregistry(Vm *vm, UNUSED Value *arguments, UNUSED int count
     return value_from_object(vm->registry);
 }
 
-/* Only C modules make userdata with user values for scripts. Like lua5.4's, files have none. */
 static Value debug_getuservalue(Vm *vm, Value *arguments, int count) {
-    argument_integer_or(vm, arguments, count, 2, 1);
-    return VALUE_NIL;
+    int64_t number = argument_integer_or(vm, arguments, count, 2, 1);
+    Value value = userdata_get_value(vm, argument_at(arguments, count, 1), number);
+    return value == VALUE_UNKNOWN ? VALUE_NIL : vm_return_pair(vm, value, VALUE_TRUE);
 }
 
 static Value debug_setuservalue(Vm *vm, Value *arguments, int count) {
-    argument_integer_or(vm, arguments, count, 3, 1);
-    const Object *userdata = argument_object(vm, arguments, count, 1, KIND_USERDATA);
-    argument_check(vm, !(userdata->flags & USERDATA_IS_IDENTITY), 1,
-                   "userdata expected, got light userdata");
-    argument_any(vm, arguments, count, 2);
-    return VALUE_NIL;
+    int64_t number = argument_integer_or(vm, arguments, count, 3, 1);
+    Value userdata = argument_at(arguments, count, 1);
+    if (!value_is(userdata, KIND_USERDATA) || value_is_light(userdata))
+        argument_type_error(vm, arguments, count, 1, "userdata");
+    Value value = argument_any(vm, arguments, count, 2);
+    return userdata_set_value(vm, userdata, number, value) ? userdata : VALUE_NIL;
 }
 
 /* As in lua5.4, the limit is fixed. */
@@ -344,14 +360,6 @@ static Value debug_debug(Vm *vm, UNUSED Value *arguments, UNUSED int count) {
     }
 }
 
-static Value weak_valued_table(Vm *vm) {
-    Table *metatable = table_new_dictionary(vm);
-    library_set(vm, metatable, "__mode", library_text(vm, "v"));
-    Table *table = table_new_dictionary(vm);
-    table_set_metatable(vm, table, metatable);
-    return value_from_object(table);
-}
-
 Table *debug_open(Vm *vm) {
     static const LibraryFunction functions[] = {
         {"debug", debug_debug},
@@ -369,10 +377,9 @@ Table *debug_open(Vm *vm) {
         {"setupvalue", debug_setupvalue},
         {"setuservalue", debug_setuservalue},
         {"traceback", debug_traceback},
+        {"upvalueid", debug_upvalueid},
         {"upvaluejoin", debug_upvaluejoin},
         {0},
     };
-    Table *debug = library_new(vm, functions, VALUE_NIL);
-    library_set(vm, debug, "upvalueid", library_native(vm, debug_upvalueid, weak_valued_table(vm)));
-    return debug;
+    return library_new(vm, functions, VALUE_NIL);
 }

@@ -3,6 +3,7 @@
 #include "vm/library/arguments.h"
 #include "vm/library/buffer.h"
 #include "vm/library/modules.h"
+#include "vm/object/userdata.h"
 
 #include <math.h>
 
@@ -254,13 +255,14 @@ static void add_string(Buffer *out, const Conversion *conversion, Value value, i
 
 static void add_address(Buffer *out, const Conversion *conversion, Value value) {
     allow_only(out->vm, conversion, FLAG_LEFT);
-    if (!value_is_object(value) || value_is_number(value)) {
+    if (!value_is_object(value) || value_is_number(value) || !value_address(value)) {
         add_padded(out, conversion, "", "(null)", strlen("(null)"));
         return;
     }
     char digits[DIGIT_BYTES];
     char *end = digits + sizeof digits;
-    const char *start = write_digits(end, value, 16, 1, "0123456789abcdef");
+    const char *start =
+        write_digits(end, (uintptr_t)value_address(value), 16, 1, "0123456789abcdef");
     add_padded(out, conversion, "0x", start, (size_t)(end - start));
 }
 

@@ -37,7 +37,7 @@ static Stream *any_stream(Vm *vm, const Value *arguments, int count) {
 }
 
 static Stream *checked_open(Vm *vm, Stream *stream) {
-    if (!stream->file)
+    if (!stream_is_open(stream))
         vm_error(vm, "attempt to use a closed file");
     return stream;
 }
@@ -48,7 +48,7 @@ static Stream *open_stream(Vm *vm, const Value *arguments, int count) {
 
 static Stream *default_stream(Vm *vm, const Value *arguments, Shared which) {
     Stream *stream = value_to_stream(shared_item(vm, arguments, which));
-    if (!stream->file)
+    if (!stream_is_open(stream))
         vm_error(vm, "default %s file is closed", which == SHARED_INPUT ? "input" : "output");
     return stream;
 }
@@ -61,7 +61,7 @@ static Value read_results(Vm *vm, int results) {
 static Value next_line(Vm *vm, Value *arguments, UNUSED int count) {
     const Native *self = native_self(arguments);
     Stream *stream = value_to_stream(self->upvalues[LINES_FILE]);
-    if (!stream->file)
+    if (!stream_is_open(stream))
         vm_error(vm, "file is already closed");
 
     /* The formats become arguments, numbered as they were in the call of lines. */
@@ -140,20 +140,22 @@ static Value file_setvbuf(Vm *vm, Value *arguments, int count) {
 /* Both __gc and __close. */
 static Value file_release(Vm *vm, Value *arguments, int count) {
     Stream *stream = any_stream(vm, arguments, count);
-    if (stream->file)
+    if (stream_is_open(stream))
         stream_close(vm, stream);
     return vm_return_nothing(vm);
 }
 
 static Value file_tostring(Vm *vm, Value *arguments, int count) {
-    FILE *file = any_stream(vm, arguments, count)->file;
-    return file ? value_from_object(string_format(vm, "file (%p)", (void *)file))
-                : library_text(vm, "file (closed)");
+    const Stream *stream = any_stream(vm, arguments, count);
+    return stream_is_open(stream)
+               ? value_from_object(string_format(vm, "file (%p)", (void *)stream->file))
+               : library_text(vm, "file (closed)");
 }
 
 /* What a function returns once it has tried to open `file` for `handle`. */
 static Value opened(Vm *vm, Value handle, FILE *file, const char *name) {
     value_to_stream(handle)->file = file;
+    value_to_stream(handle)->close = file ? api_close_file : NULL;
     return file ? handle : library_system_result(vm, false, name);
 }
 
@@ -253,7 +255,7 @@ static Value io_write(Vm *vm, Value *arguments, int count) {
 
 static Value io_type(Vm *vm, Value *arguments, int count) {
     const Stream *stream = value_to_stream(argument_any(vm, arguments, count, 1));
-    return stream ? library_text(vm, stream->file ? "file" : "closed file") : VALUE_NIL;
+    return stream ? library_text(vm, stream_is_open(stream) ? "file" : "closed file") : VALUE_NIL;
 }
 
 static Table *file_metatable(Vm *vm) {

@@ -84,6 +84,9 @@ Value library_system_result(Vm *vm, bool succeeded, const char *path);
 /* What a native returns for the wait status of a command. */
 Value library_command_result(Vm *vm, int status);
 
+struct Buffer;
+void utf8_add(struct Buffer *out, uint32_t code);
+
 /* Each of these makes a module. */
 Table *base_open(Vm *vm);
 Table *coroutine_library_open(Vm *vm);

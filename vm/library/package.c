@@ -1,25 +1,17 @@
-/* require and the package library. Every function here has the package table as its upvalue.
- *
- * C modules cannot be loaded. Their searchers still look along package.cpath, and say what they
- * found, so that require fails as it does for any module that is missing. */
+/* require and the package library. Every function here has the package table as its upvalue. */
+#include "vm/api/native.h"
 #include "vm/library/arguments.h"
 #include "vm/library/buffer.h"
 #include "vm/library/modules.h"
 #include "vm/runtime/access.h"
 
+#include <dlfcn.h>
+#include <lua5.4/lua.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Debian's. */
-#define DEFAULT_PATH                                                                               \
-    "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/init.lua;"                          \
-    "/usr/local/lib/lua/5.4/?.lua;/usr/local/lib/lua/5.4/?/init.lua;"                              \
-    "/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;./?.lua;./?/init.lua"
-#define DEFAULT_C_PATH                                                                             \
-    "/usr/local/lib/lua/5.4/?.so;/usr/lib/x86_64-linux-gnu/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;"    \
-    "/usr/local/lib/lua/5.4/loadall.so;./?.so"
-
-#define NO_C_MODULES "tvm cannot load C modules"
+/* Where `luarocks --local` installs, under the home folder. */
+#define USER_ROCKS "/.luarocks"
 
 static Value package_field(Vm *vm, const Value *arguments, const char *name) {
     return access_get_field(vm, native_self(arguments)->upvalues[0], string_from_text(vm, name));
@@ -82,6 +74,11 @@ static Value search_preloaded(Vm *vm, Value *arguments, int count) {
     return vm_return_pair(vm, loader, library_text(vm, ":preload:"));
 }
 
+static _Noreturn void fail_to_load(Vm *vm, const char *name, const char *file, Value error) {
+    vm_error(vm, "error loading module '%s' from file '%s':\n\t%s", name, file,
+             library_to_string(vm, error)->bytes);
+}
+
 static Value search_lua_file(Vm *vm, Value *arguments, int count) {
     const char *name = argument_text(vm, arguments, count, 1);
     Value *found = vm_push(vm, VALUE_NIL);
@@ -90,35 +87,77 @@ static Value search_lua_file(Vm *vm, Value *arguments, int count) {
     const char *file = value_as_string(*found)->bytes;
     Value loader = library_load_file(vm, file, NULL);
     if (loader == VALUE_NIL)
-        vm_error(vm, "error loading module '%s' from file '%s':\n\t%s", name, file,
-                 library_to_string(vm, vm->error)->bytes);
+        fail_to_load(vm, name, file, vm->error);
     return vm_return_pair(vm, loader, *found);
 }
 
-static Value search_c_file(Vm *vm, Value *arguments, int count) {
-    argument_string(vm, arguments, count, 1);
-    Value found;
-    if (!find_module(vm, arguments, "cpath", &found))
-        return found;
-    return value_from_object(
-        string_format(vm, "found '%s', but " NO_C_MODULES, value_as_string(found)->bytes));
+/* C libraries. They are never unloaded, since any object may still point into one. */
+
+typedef enum Linking { LINKED, LINK_NO_LIBRARY, LINK_NO_FUNCTION } Linking;
+
+/* Sets `*result` to the function, or else to the system's message. The symbol "*" only makes the
+ * library's symbols available to others. */
+static Linking link_function(Vm *vm, const char *file, const char *symbol, Value *result) {
+    bool only_links = symbol[0] == '*';
+    void *library = dlopen(file, RTLD_NOW | (only_links ? RTLD_GLOBAL : RTLD_LOCAL));
+    void *function = library && !only_links ? dlsym(library, symbol) : NULL;
+    if (function || (library && only_links)) {
+        *result = function ? api_function(vm, (ForeignFunction *)function) : VALUE_TRUE;
+        return LINKED;
+    }
+    const char *message = dlerror();
+    *result = library_text(vm, message ? message : "the symbol is null");
+    return library ? LINK_NO_FUNCTION : LINK_NO_LIBRARY;
 }
 
-/* A library "a" may hold the module "a.b". */
-static Value search_c_root(Vm *vm, Value *arguments, int count) {
+/* The module "a.b-v2" is opened by luaopen_a_b; or, as before Lua 5.2, by luaopen_v2. */
+static Linking link_opener(Vm *vm, const char *file, const char *module, Value *result) {
+    const char *name = replace_all(vm, module, ".", "_");
+    int length = (int)strcspn(name, "-");
+    Linking linking =
+        link_function(vm, file, string_format(vm, "luaopen_%.*s", length, name)->bytes, result);
+    if (linking != LINK_NO_FUNCTION || !name[length])
+        return linking;
+    return link_function(vm, file, string_format(vm, "luaopen_%s", name + length + 1)->bytes,
+                         result);
+}
+
+/* With `by_root`, it looks for the module "a.b" in the library "a". */
+static Value search_library(Vm *vm, Value *arguments, int count, bool by_root) {
     const char *name = argument_text(vm, arguments, count, 1);
-    const char *dot = strchr(name, '.');
-    if (!dot)
+    vm_push(vm, arguments[0]);
+    if (by_root && !strchr(name, '.'))
         return vm_return_nothing(vm);
-    arguments[0] = value_from_bytes(vm, name, (size_t)(dot - name));
-    return search_c_file(vm, arguments, count);
+    if (by_root)
+        arguments[0] = value_from_bytes(vm, name, strcspn(name, "."));
+    Value found, loader;
+    if (!find_module(vm, arguments, "cpath", &found))
+        return found;
+    const char *file = value_as_string(found)->bytes;
+    Linking linking = link_opener(vm, file, name, &loader);
+    if (linking == LINKED)
+        return vm_return_pair(vm, loader, found);
+    if (linking == LINK_NO_FUNCTION && by_root)
+        return value_from_object(string_format(vm, "no module '%s' in file '%s'", name, file));
+    fail_to_load(vm, name, file, loader);
+}
+
+static Value search_c_file(Vm *vm, Value *arguments, int count) {
+    return search_library(vm, arguments, count, false);
+}
+
+static Value search_c_root(Vm *vm, Value *arguments, int count) {
+    return search_library(vm, arguments, count, true);
 }
 
 static Value package_loadlib(Vm *vm, Value *arguments, int count) {
     const char *file = argument_text(vm, arguments, count, 1);
-    argument_string(vm, arguments, count, 2);
-    Value message = value_from_object(string_format(vm, "%s: " NO_C_MODULES, file));
-    return vm_return(vm, (Value[]){VALUE_NIL, message, library_text(vm, "absent")}, 3);
+    Value result;
+    Linking linking = link_function(vm, file, argument_text(vm, arguments, count, 2), &result);
+    if (linking == LINKED)
+        return result;
+    Value stage = library_text(vm, linking == LINK_NO_LIBRARY ? "open" : "init");
+    return vm_return(vm, (Value[]){VALUE_NIL, result, stage}, 3);
 }
 
 /* Asks each searcher in turn. Returns two pushed slots: the loader, and the value for it. */
@@ -182,6 +221,28 @@ static Value path_from_environment(Vm *vm, const char *versioned, const char *pl
         string_format(vm, "%.*s%s%s", before, path, standard, gap[2] ? gap + 1 : ""));
 }
 
+/* The system's folders, and then the user's own rocks if there are any. */
+static void set_paths(Vm *vm, Table *package, bool ignore_environment) {
+    const char *path = LUA_PATH_DEFAULT, *c_path = LUA_CPATH_DEFAULT;
+    const char *home = ignore_environment ? NULL : getenv("HOME");
+    const char *rocks = home && home[0] == '/' && !strpbrk(home, ";?")
+                            ? string_format(vm, "%s" USER_ROCKS, home)->bytes
+                            : NULL;
+    if (rocks && access(rocks, X_OK) == 0) {
+        path = string_format(vm, "%s;%s/share/lua/5.4/?.lua;%s/share/lua/5.4/?/init.lua", path,
+                             rocks, rocks)
+                   ->bytes;
+        c_path = string_format(vm, "%s;%s/lib/lua/5.4/?.so", c_path, rocks)->bytes;
+    }
+    library_set(vm, package, "path",
+                ignore_environment ? library_text(vm, path)
+                                   : path_from_environment(vm, "LUA_PATH_5_4", "LUA_PATH", path));
+    library_set(vm, package, "cpath",
+                ignore_environment
+                    ? library_text(vm, c_path)
+                    : path_from_environment(vm, "LUA_CPATH_5_4", "LUA_CPATH", c_path));
+}
+
 Table *package_open(Vm *vm, bool ignore_environment) {
     static const LibraryFunction functions[] = {
         {"loadlib", package_loadlib},
@@ -197,14 +258,7 @@ Table *package_open(Vm *vm, bool ignore_environment) {
         table_set_integer(vm, searchers, (int64_t)i + 1, library_native(vm, searches[i], shared));
     library_set(vm, package, "searchers", value_from_object(searchers));
 
-    library_set(vm, package, "path",
-                ignore_environment
-                    ? library_text(vm, DEFAULT_PATH)
-                    : path_from_environment(vm, "LUA_PATH_5_4", "LUA_PATH", DEFAULT_PATH));
-    library_set(vm, package, "cpath",
-                ignore_environment
-                    ? library_text(vm, DEFAULT_C_PATH)
-                    : path_from_environment(vm, "LUA_CPATH_5_4", "LUA_CPATH", DEFAULT_C_PATH));
+    set_paths(vm, package, ignore_environment);
     library_set(vm, package, "config", library_text(vm, "/\n;\n?\n!\n-\n"));
     library_set(vm, package, "loaded",
                 value_from_object(library_registered_table(vm, REGISTRY_LOADED)));

@@ -27,11 +27,24 @@ Value stream_new(Vm *vm, Table *metatable, StreamOrigin origin) {
     return handle;
 }
 
+static Value close_foreign(Vm *vm, Stream *stream) {
+    Value close = api_function(vm, stream->close);
+    Value handle = value_from_object((char *)stream - offsetof(Userdata, bytes));
+    stream->close = NULL;
+    coroutine_forbid_yield(vm, 1);
+    int count = vm_call_pushing(vm, close, &handle, 1);
+    coroutine_forbid_yield(vm, -1);
+    return library_return_pushed(vm, count);
+}
+
 Value stream_close(Vm *vm, Stream *stream) {
+    if (stream->close != api_close_file)
+        return close_foreign(vm, stream);
     if (stream->origin == STREAM_STANDARD)
         return vm_return_pair(vm, VALUE_NIL, library_text(vm, "cannot close standard file"));
     FILE *file = stream->file;
     stream->file = NULL;
+    stream->close = NULL;
     return stream->origin == STREAM_COMMAND ? library_command_result(vm, pclose(file))
                                             : library_system_result(vm, fclose(file) == 0, NULL);
 }

@@ -2,6 +2,7 @@
 #ifndef TVM_VM_LIBRARY_STREAM_H
 #define TVM_VM_LIBRARY_STREAM_H
 
+#include "vm/api/native.h"
 #include "vm/library/buffer.h"
 #include "vm/object/userdata.h"
 
@@ -12,10 +13,16 @@ enum { USERDATA_IS_STREAM = 1 };
 
 typedef enum StreamOrigin { STREAM_FILE, STREAM_COMMAND, STREAM_STANDARD } StreamOrigin;
 
+/* It begins as a luaL_Stream, and one that a C module has made has no more than that. */
 typedef struct Stream {
-    FILE *file; /* NULL once closed */
+    FILE *file;
+    ForeignFunction *close; /* NULL unless it is open; api_close_file for the library's own */
     StreamOrigin origin;
 } Stream;
+
+ALWAYS_INLINE bool stream_is_open(const Stream *stream) {
+    return stream->close != NULL;
+}
 
 /* NULL for any other value. */
 ALWAYS_INLINE Stream *value_to_stream(Value value) {
@@ -24,8 +31,8 @@ ALWAYS_INLINE Stream *value_to_stream(Value value) {
                : NULL;
 }
 
-/* A handle that counts as closed until the caller sets its file. It is made before the file is
- * opened, so that running out of memory leaks no descriptor. */
+/* A handle that counts as closed until the caller sets `file` and `close`. It is made before the
+ * file is opened, so that running out of memory leaks no descriptor. */
 Value stream_new(Vm *vm, Table *metatable, StreamOrigin origin);
 
 /* Returns as file:close does. */

@@ -46,7 +46,7 @@ ALWAYS_INLINE int decode(const char *bytes, bool strict, uint32_t *code) {
     return sequence_length(*code) == length && (is_unicode || !strict) ? length : 0;
 }
 
-static void encode(Buffer *out, uint32_t code) {
+void utf8_add(Buffer *out, uint32_t code) {
     int length = sequence_length(code);
     char *bytes = buffer_reserve(out, LONGEST_SEQUENCE);
     out->cursor += length;
@@ -61,7 +61,7 @@ static Value utf8_char(Vm *vm, Value *arguments, int count) {
     for (int position = 1; position <= count; position++) {
         uint64_t code = (uint64_t)argument_integer(vm, arguments, count, position);
         argument_check(vm, code <= INT32_MAX, position, "value out of range");
-        encode(&out, (uint32_t)code);
+        utf8_add(&out, (uint32_t)code);
     }
     return buffer_finish(&out);
 }

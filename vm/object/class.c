@@ -356,7 +356,8 @@ Table *value_metatable(const Vm *vm, Value value) {
     Kind kind = value_kind(value);
     if (kind == KIND_TABLE)
         return value_as_table(value)->metatable;
-    return kind == KIND_USERDATA ? value_as_userdata(value)->metatable : vm->kind_metatables[kind];
+    return kind == KIND_USERDATA && !value_is_light(value) ? value_as_userdata(value)->metatable
+                                                           : vm->kind_metatables[kind];
 }
 
 Value metatable_get(const Vm *vm, Table *metatable, Metamethod metamethod) {

@@ -4,6 +4,7 @@
  * switch passes stay where the sender has them, and the receiver copies them before anything else
  * happens. The running coroutine and its resumers are roots; any other is remembered when it stops,
  * since its stack has changed without barriers. */
+#include "vm/api/state.h"
 #include "vm/gc/collector.h"
 #include "vm/runtime/audit.h"
 #include "vm/runtime/call.h"
@@ -65,14 +66,17 @@ void coroutines_close(Vm *vm) {
     StackPool *pool = vm->stack_pool;
     vm->running->execution = vm->execution;
     free(vm->main_coroutine->execution.to_be_closed.items);
-    for (uint32_t i = 0; i < pool->coroutines.count; i++)
+    for (uint32_t i = 0; i < pool->coroutines.count; i++) {
         release(vm, pool->coroutines.items[i]);
+        api_state_free(pool->coroutines.items[i]->twin);
+    }
+    api_state_free(vm->main_coroutine->twin);
     stack_pool_close(vm);
 }
 
 CoroutineState coroutine_state(const Vm *vm, const Coroutine *coroutine) {
     (void)vm;
-    return (CoroutineState)coroutine->state;
+    return api_holds_body(coroutine) ? COROUTINE_SUSPENDED : (CoroutineState)coroutine->state;
 }
 
 bool coroutine_can_yield(const Vm *vm, const Coroutine *coroutine) {
@@ -103,6 +107,7 @@ ALWAYS_INLINE void transfer(Vm *vm, Coroutine *from, Coroutine *to, const Value 
     from->execution = vm->execution;
     vm->execution = to->execution;
     vm->running = to;
+    api_note_switch(from, to);
     vm->hook_events = to->hook.active_events;
     vm_update_call_limit(vm);
     context_switch(vm, &from->context,
@@ -213,6 +218,8 @@ static __attribute__((noinline)) int take_outcome(Vm *vm, Coroutine *coroutine) 
 }
 
 int coroutine_resume(Vm *vm, Coroutine *coroutine, const Value *arguments, int count) {
+    if (UNLIKELY(coroutine->state == COROUTINE_DEAD) && api_holds_body(coroutine))
+        api_take_body(vm, coroutine);
     const char *obstacle = obstacle_to_resuming(vm, coroutine, count);
     if (obstacle)
         return refuse(vm, obstacle);
@@ -263,6 +270,8 @@ Status coroutine_close(Vm *vm, Coroutine *coroutine) {
     coroutine->state = COROUTINE_DEAD;
     coroutine->status = STATUS_OK;
     coroutine->value = VALUE_NIL;
+    if (coroutine->twin)
+        api_note_closed(coroutine->twin);
     return status;
 }
 
@@ -312,6 +321,8 @@ void coroutines_trace_active(Vm *vm) {
 void coroutine_trace(Vm *vm, Coroutine *coroutine) {
     gc_mark(vm, coroutine->value);
     gc_mark(vm, coroutine->hook.function);
+    if (coroutine->twin)
+        api_state_trace(coroutine->twin);
     if (coroutine->state == COROUTINE_SUSPENDED || coroutine->state == COROUTINE_DEAD)
         trace_frames(vm, coroutine);
 }
@@ -326,6 +337,7 @@ void coroutines_sweep(Vm *vm, bool full) {
         } else {
             abandon(vm, coroutine);
             release(vm, coroutine);
+            api_state_free(coroutine->twin);
         }
     }
     pool->old_coroutines = pool->coroutines.count = kept;

@@ -1,5 +1,6 @@
 #include "vm/runtime/error.h"
 
+#include "vm/api/state.h"
 #include "vm/object/class.h"
 #include "vm/runtime/audit.h"
 #include "vm/runtime/frame.h"
@@ -46,6 +47,7 @@ static void restore_standing(Vm *vm, const Standing *standing) {
         vm_update_call_limit(vm);
     }
     hook_note_unwinding(vm);
+    api_note_unwinding(vm);
 }
 
 /* The interpreter leaves some slots of a frame unwritten, and the collector marks what is in them.
@@ -93,6 +95,7 @@ Status vm_catch(Vm *vm, ProtectedFunction *function, void *context) {
 _Noreturn static void unwind(Vm *vm, Status status, Value error) {
     Protection *protection = vm->execution.protection;
     if (!protection) {
+        api_panic(vm, error);
         fprintf(stderr, "tvm: unprotected error: %s\n",
                 value_is(error, KIND_STRING) ? value_as_string(error)->bytes : "not a string");
         __builtin_abort();

@@ -3,6 +3,7 @@
 
 #include "vm/object/class.h"
 #include "vm/object/fields.h"
+#include "vm/object/userdata.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/number.h"
@@ -159,6 +160,8 @@ bool value_raw_equal(Value a, Value b) {
 bool operator_equal(Vm *vm, Value a, Value b) {
     if (a == b || !(both_are(a, b, KIND_TABLE) || both_are(a, b, KIND_USERDATA)))
         return value_raw_equal(a, b);
+    if (value_is_light(a) || value_is_light(b))
+        return false;
     Value handler = operator_metamethod(vm, a, b, META_EQ);
     return handler != VALUE_NIL && value_is_truthy(call_with_pair(vm, handler, a, b));
 }

@@ -1,5 +1,6 @@
 /* The operations that make strings: concatenation and tostring. */
 #include "vm/object/class.h"
+#include "vm/object/userdata.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/number.h"
@@ -125,7 +126,6 @@ String *value_to_string(Vm *vm, Value value) {
     case KIND_NIL: return vm->kind_names[KIND_NIL];
     case KIND_FALSE: return string_from_text(vm, "false");
     case KIND_TRUE: return string_from_text(vm, "true");
-    default:
-        return string_format(vm, "%s: %p", value_type_name(vm, value), value_as_pointer(value));
+    default: return string_format(vm, "%s: %p", value_type_name(vm, value), value_address(value));
     }
 }

@@ -63,18 +63,19 @@ static bool map_pair(StackPair *pair, size_t number) {
     return true;
 }
 
-static void start_execution(Execution *execution, Value *values, const char *native_low,
-                            size_t native_bytes) {
-    size_t reserve =
-        native_bytes / 4 < NATIVE_RESERVE_BYTES ? native_bytes / 4 : (size_t)NATIVE_RESERVE_BYTES;
+static void set_native_limits(Execution *execution, const char *low, size_t bytes) {
+    size_t reserve = bytes / 4 < NATIVE_RESERVE_BYTES ? bytes / 4 : (size_t)NATIVE_RESERVE_BYTES;
+    execution->native_soft_limit = (uintptr_t)low + bytes / 2;
+    execution->native_hard_limit = (uintptr_t)low + reserve;
+}
+
+static void start_execution(Execution *execution, Value *values) {
     *execution = (Execution){
         .base = values + FRAME_HEADER,
         .top = values + FRAME_HEADER,
         .stack_start = values,
         .stack_ready = values + FIRST_READY_SLOTS,
         .stack_end = values + STACK_SLOT_LIMIT,
-        .native_soft_limit = (uintptr_t)native_low + native_bytes / 2,
-        .native_hard_limit = (uintptr_t)native_low + reserve,
         .to_be_closed = execution->to_be_closed,
     };
     memset(values, 0, FIRST_READY_SLOTS * sizeof *values);
@@ -102,6 +103,25 @@ static const char *find_thread_stack(size_t *bytes) {
     return low;
 }
 
+void stack_follow_thread(Vm *vm) {
+    StackPool *pool = vm->stack_pool;
+    const char *here = __builtin_frame_address(0);
+    if ((uintptr_t)here - pool->thread_low < pool->thread_bytes ||
+        vm->running != vm->main_coroutine)
+        return;
+    size_t bytes = 0;
+    const char *low = find_thread_stack(&bytes);
+    if ((uintptr_t)here - (uintptr_t)low >= bytes) {
+        /* A host's own fiber, whose size nobody can tell. */
+        bytes = NATIVE_RESERVE_BYTES;
+        low = here - bytes + 1;
+    }
+    pool->thread_low = (uintptr_t)low;
+    pool->thread_bytes = bytes;
+    context_describe(&vm->main_coroutine->context, low, low + bytes);
+    set_native_limits(&vm->execution, low, bytes);
+}
+
 void stack_pool_open(Vm *vm, Coroutine *main) {
     StackPool *pool = memory_zeroed(1, sizeof *pool);
     vm->stack_pool = pool;
@@ -109,10 +129,8 @@ void stack_pool_open(Vm *vm, Coroutine *main) {
         vm_raise_memory_error(vm);
     pool->main_pair.occupant = main;
     main->pair = &pool->main_pair;
-    size_t bytes = 0;
-    const char *low = find_thread_stack(&bytes);
-    context_describe(&main->context, low, low + bytes);
-    start_execution(&vm->execution, pool->main_pair.values, low, bytes);
+    start_execution(&vm->execution, pool->main_pair.values);
+    stack_follow_thread(vm);
 }
 
 void stack_pool_close(Vm *vm) {
@@ -355,7 +373,8 @@ bool stack_bind(Vm *vm, Coroutine *coroutine, ContextEntry *entry) {
     pair->bound_count++;
     coroutine->pair = pair;
     char *low = pair->mapping + GUARD_BYTES;
-    start_execution(&coroutine->execution, pair->values, low, NATIVE_STACK_BYTES);
+    start_execution(&coroutine->execution, pair->values);
+    set_native_limits(&coroutine->execution, low, NATIVE_STACK_BYTES);
     context_prepare(&coroutine->context, entry, low, (char *)pair->values);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The stacks that coroutines run on. Only coroutine.c includes this.
+/* The stacks that coroutines run on. Only coroutine.c and the C API include this.
  *
  * A pair is one mapping:    guard | native stack, growing down | value stack, growing up
  * so what a coroutine uses is one stretch around the middle: often a single page, and one memcpy.
@@ -30,6 +30,7 @@ struct Coroutine {
     Coroutine *resumer;
     Value value; /* its function until it starts, and its error once it has failed */
     Hook hook;
+    struct lua_State *twin; /* NULL until C meets it: see api/state.h */
 
     StackPair *pair; /* NULL while it has no frames */
     char *copy;
@@ -44,6 +45,7 @@ typedef struct StackPool {
     VECTOR(StackPair *) vacant; /* some may have been occupied since */
     uint32_t next_to_share;
     StackPair main_pair; /* its native stack is the thread's */
+    uintptr_t thread_low, thread_bytes;
 
     /* For a switch between two coroutines of one pair, which cannot be made on that pair. */
     Context mover;
@@ -59,6 +61,9 @@ typedef struct StackPool {
 /* Makes `main` the running coroutine, on the thread's native stack. */
 void stack_pool_open(Vm *vm, Coroutine *main);
 void stack_pool_close(Vm *vm);
+
+/* Makes the calling thread's native stack the main coroutine's, if that runs on another. */
+void stack_follow_thread(Vm *vm);
 
 /* Gives a coroutine a pair to occupy, with an empty stack on which it will call `entry`. It keeps
  * its to-be-closed variables. False if there is no memory. */
