@@ -17,4 +17,4 @@ lint-lua:
 	luacheck --quiet --codes --no-color .
 
 lint-shell:
-	shellcheck --external-sources .ci/run scripts/*.sh tests/api/*.sh
+	shellcheck --external-sources .ci/run scripts/*.sh tests/api/*.sh packaging/*.bash

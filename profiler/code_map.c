@@ -12,11 +12,11 @@ typedef struct CodeSpan {
 } CodeSpan;
 
 /* The linker's bounds of tvm's own code. */
-extern const char __executable_start[], etext[]; // NOLINT(bugprone-reserved-identifier)
+extern const char __ehdr_start[], etext[]; // NOLINT(bugprone-reserved-identifier)
 
 /* The newest comes first, since addresses are used again. */
 static const CodeSpan *find_span(const CodeIndex *index, uintptr_t address) {
-    if (address >= (uintptr_t)__executable_start && address < (uintptr_t)etext)
+    if (address >= (uintptr_t)__ehdr_start && address < (uintptr_t)etext)
         return NULL;
     for (uint32_t i = __atomic_load_n(&index->count, __ATOMIC_ACQUIRE); i > 0; i--)
         if (address >= index->spans[i - 1].start && address < index->spans[i - 1].end)

@@ -23,6 +23,7 @@ packages_of() {
         lua-socket lua-busted ;;
     fuzz) echo clang libclang-rt-dev ;;
     lint) echo clang-format clang-tidy lua-check shellcheck ;;
+    deb) echo dpkg-dev ;;
     peers) echo lua5.4 luajit time ;;
     libraries) echo lua-argparse lua-basexx lua-binaryheap lua-check lua-cliargs lua-dkjson \
         lua-inspect lua-ldoc lua-luassert lua-markdown lua-messagepack lua-moses lua-penlight \
@@ -77,11 +78,12 @@ check() {
         echo "tvm needs gcc, and there is no '$compiler' here." >&2
     else
         lacking=
+        gccjit=$("$(dirname "$0")/gccjit.sh")/include
         for need in "libgccjit.h:libgccjit-$(gcc_major)-dev" xxhash.h:libxxhash-dev \
             jansson.h:libjansson-dev csv.h:libcsv-dev editline/readline.h:libedit-dev \
             xgboost/c_api.h:libxgboost-dev lua5.4/lua.h:liblua5.4-dev; do
             # shellcheck disable=SC2086 # CFLAGS holds several options
-            echo "#include <${need%:*}>" | "$compiler" ${CFLAGS:-} -E - >/dev/null 2>&1 ||
+            echo "#include <${need%:*}>" | "$compiler" ${CFLAGS:-} -idirafter "$gccjit" -E - >/dev/null 2>&1 ||
                 lacking="$lacking ${need#*:}"
         done
         [ -n "$lacking" ] || return 0

@@ -6,7 +6,8 @@ file=$1
 shift
 # libgccjit.h lives among gcc's own headers, of which clang cannot read some, such as stdatomic.h.
 case $file in
-jit/gccjit/*) set -- "$@" -idirafter "$(gcc -print-file-name=include)" ;;
+jit/gccjit/*) set -- "$@" -idirafter "$(scripts/gccjit.sh)/include" ;;
+examples/*) set -- "$@" -Iembed -isystem /usr/include/lua5.4 ;;
 esac
 # The analyzer's own budget of steps for each function, 225,000, makes the run ten times as long.
 budget=max-nodes=15000
