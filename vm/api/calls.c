@@ -7,7 +7,7 @@
  * A C function is a yield barrier all the time, and lifts it only where it has a continuation. */
 #include "vm/api/stack.h"
 #include "vm/library/modules.h"
-#include "vm/runtime/frame.h"
+#include "vm/runtime/call_from_c.h"
 
 /* Into C. */
 
@@ -90,19 +90,26 @@ typedef struct Call {
 } Call;
 
 /* The function and its arguments are replaced only once it has returned. */
-ALWAYS_INLINE void call(Vm *vm, lua_State *state, int count, int wanted) {
+static __attribute__((noinline)) void call_generally(lua_State *state, int count, int wanted) {
     const Value *arguments = api_stack(state)->top - count;
-    if (LIKELY(wanted == 0 || wanted == 1)) {
-        Value result = vm_call(vm, arguments[-1], arguments, count);
-        Execution *stack = api_stack(state);
-        stack->top[-count - 1] = result;
-        stack->top -= count + 1 - wanted;
-        return;
-    }
-    int results = vm_call_pushing(vm, arguments[-1], arguments, count);
+    int results = vm_call_pushing(state->vm, arguments[-1], arguments, count);
     api_receive(state, results, count + 1);
     if (wanted != LUA_MULTRET && wanted != results)
         lua_settop(state, lua_gettop(state) - results + wanted);
+}
+
+ALWAYS_INLINE void call(Vm *vm, lua_State *state, int count, int wanted) {
+    if (UNLIKELY((unsigned)wanted > 1 || !api_is_running(state))) {
+        call_generally(state, count, wanted);
+        return;
+    }
+    Value *top = vm->execution.top;
+    Value *function = top - count - 1;
+    if (vm->execution.position)
+        __builtin_unreachable(); /* C runs in a native's frame */
+    *function = frame_first_result(vm, top - FRAME_SAVED_POSITION,
+                                   call_at(vm, top, 0, *function, function + 1, count));
+    vm->execution.top = function + wanted;
 }
 
 static void call_protected(Vm *vm, void *context) {
@@ -111,8 +118,12 @@ static void call_protected(Vm *vm, void *context) {
 }
 
 /* A host may hand a state from one of its threads to another between calls. */
+ALWAYS_INLINE bool is_on_new_thread(const Vm *vm) {
+    return vm->native_depth == 0 && !stack_is_on_known_thread(vm->stack_pool);
+}
+
 ALWAYS_INLINE void follow_host(Vm *vm) {
-    if (UNLIKELY(vm->native_depth == 0))
+    if (UNLIKELY(is_on_new_thread(vm)))
         stack_follow_thread(vm);
 }
 
@@ -122,22 +133,23 @@ static bool may_yield(const lua_State *state) {
            state->vm->execution.yield_barriers == 1;
 }
 
-static __attribute__((noinline)) void call_continuing(Call request, lua_KContext context,
+static __attribute__((noinline)) void call_continuing(lua_State *state, int count, int wanted,
+                                                      lua_KContext context,
                                                       lua_KFunction continuation) {
-    lua_State *state = request.state;
+    follow_host(state->vm);
+    bool continues = continuation && may_yield(state);
     uint64_t yield_count = state->yield_count;
-    coroutine_forbid_yield(state->vm, -1);
-    call_protected(state->vm, &request);
-    coroutine_forbid_yield(state->vm, 1);
-    if (state->yield_count != yield_count)
+    coroutine_forbid_yield(state->vm, -continues);
+    call_generally(state, count, wanted);
+    coroutine_forbid_yield(state->vm, continues);
+    if (continues && state->yield_count != yield_count)
         land(state, continuation, LUA_YIELD, context);
 }
 
 void lua_callk(lua_State *state, int count, int wanted, lua_KContext context,
                lua_KFunction continuation) {
-    follow_host(state->vm);
-    if (UNLIKELY(continuation) && may_yield(state))
-        call_continuing((Call){state, count, wanted}, context, continuation);
+    if (UNLIKELY(continuation || is_on_new_thread(state->vm)))
+        call_continuing(state, count, wanted, context, continuation);
     else
         call(state->vm, state, count, wanted);
 }

@@ -127,8 +127,16 @@ void lua_settop(lua_State *state, int index) {
         set_top(state, index);
 }
 
-void lua_pushvalue(lua_State *state, int index) {
+static __attribute__((noinline)) void push_copy(lua_State *state, int index) {
     api_push(state, api_value(state, index));
+}
+
+void lua_pushvalue(lua_State *state, int index) {
+    Value value;
+    if (api_peek_quickly(state, index, &value) && value != API_NONE)
+        api_push(state, value);
+    else
+        push_copy(state, index);
 }
 
 void lua_copy(lua_State *state, int from, int to) {

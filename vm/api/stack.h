@@ -98,8 +98,16 @@ ALWAYS_INLINE int api_push_typed(lua_State *state, Value value) {
     return api_type_of(value);
 }
 
+String *api_cache_name(lua_State *state, const char *text, Value *cached);
+
 /* The string of a C text. It is quick for one that comes again at the same address. */
-String *api_name(lua_State *state, const char *text);
+ALWAYS_INLINE String *api_name(lua_State *state, const char *text) {
+    uintptr_t hash = (uintptr_t)text ^ (uintptr_t)text / API_NAME_CACHE_SIZE;
+    Value *cached = &state->api->names->array->items[hash % API_NAME_CACHE_SIZE];
+    return LIKELY(strcmp(value_as_string(*cached)->bytes, text) == 0)
+               ? value_as_string(*cached)
+               : api_cache_name(state, text, cached);
+}
 
 /* LUA_OK or one of LUA_ERR*. */
 int api_status(const Vm *vm, Status status, Value error);

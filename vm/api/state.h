@@ -20,7 +20,7 @@
 #include <lua5.4/lualib.h>
 #pragma GCC visibility pop
 
-enum { API_NAME_CACHE_SIZE = 251 };
+enum { API_NAME_CACHE_SIZE = 256 };
 
 /* What the lua_States of one Vm share. The main one owns it, and marks its tables. */
 typedef struct Api {

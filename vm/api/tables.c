@@ -33,7 +33,7 @@ void lua_createtable(lua_State *state, int items, int fields) {
 
 /* Getting. */
 
-static int get_named(lua_State *state, Value object, const char *name) {
+ALWAYS_INLINE int get_named(lua_State *state, Value object, const char *name) {
     Vm *vm = state->vm;
     String *key = api_name(state, name);
     Value value =
@@ -105,9 +105,27 @@ int lua_next(lua_State *state, int index) {
 
 /* Setting. */
 
+/* The field of a shaped table that a store may simply overwrite; or NULL. */
+ALWAYS_INLINE Value *present_field(const Vm *vm, Value object, const String *key) {
+    if (!value_is(object, KIND_TABLE) || table_is_dictionary(value_as_table(object)) ||
+        key->header.flags & STRING_METAMETHOD || !string_is_short(key))
+        return NULL;
+    const Shape *shape = vm->shapes[value_as_object(object)->shape];
+    int slot = shape_slot(shape, key);
+    Value *field = slot < 0 ? NULL : table_slot(value_as_table(object), shape, (unsigned)slot);
+    return field && *field != VALUE_NIL ? field : NULL;
+}
+
 /* C may make its names up as it goes, so they count as computed keys. */
-static void set_named(lua_State *state, Value object, const char *name) {
-    access_set(state->vm, object, value_from_object(api_name(state, name)), api_peek(state, -1));
+ALWAYS_INLINE void set_named(lua_State *state, Value object, const char *name) {
+    String *key = api_name(state, name);
+    Value *field = present_field(state->vm, object, key);
+    if (field) {
+        *field = api_pop(state);
+        gc_barrier(state->vm, value_as_object(object), *field);
+        return;
+    }
+    access_set(state->vm, object, value_from_object(key), api_peek(state, -1));
     api_drop(state, 1);
 }
 

@@ -171,15 +171,11 @@ const char *lua_pushlstring(lua_State *state, const char *bytes, size_t length) 
     return push_string(state, string_new(state->vm, length ? bytes : "", length));
 }
 
-String *api_name(lua_State *state, const char *text) {
-    Table *names = state->api->names;
-    Value *cached = &names->array->items[(uint32_t)(uintptr_t)text % API_NAME_CACHE_SIZE];
-    if (LIKELY(strcmp(value_as_string(*cached)->bytes, text) == 0))
-        return value_as_string(*cached);
+String *api_cache_name(lua_State *state, const char *text, Value *cached) {
     String *string = string_from_text(state->vm, text);
     if (string_is_short(string)) {
         *cached = value_from_object(string);
-        gc_barrier(state->vm, &names->header, *cached);
+        gc_barrier(state->vm, &state->api->names->header, *cached);
     }
     return string;
 }

@@ -1,3 +1,5 @@
+#include "vm/runtime/call_from_c.h"
+
 #include "vm/object/class.h"
 #include "vm/runtime/coroutine.h"
 #include "vm/runtime/error.h"
@@ -80,14 +82,6 @@ Value *frame_enter_vararg(Value *base, int64_t count, int64_t parameter_count) {
     return moved;
 }
 
-/* Few values move at a time, and memmove would cost more than it saves. */
-static void move_down(Value *target, const Value *source, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        target[i] = source[i];
-        __asm__("");
-    }
-}
-
 void frame_copy_varargs(const Value *base, int64_t parameter_count, Value *target, int64_t wanted) {
     int64_t count = frame_vararg_count(base, parameter_count);
     const Value *values = base + FRAME_FUNCTION - count;
@@ -162,41 +156,13 @@ Value call_frame(Vm *vm, Value *base, int64_t count) {
     return routine->entry(vm, base, count, routine->links);
 }
 
-static void check_native_depth(Vm *vm) {
+void call_check_native_depth(Vm *vm) {
     if (vm->native_depth >= NATIVE_DEPTH_LIMIT + NATIVE_DEPTH_SPARE)
         vm_raise_handler_failure(vm);
     if (vm->native_depth < NATIVE_DEPTH_LIMIT)
         vm->native_depth = NATIVE_DEPTH_LIMIT; /* the native stack ran out first */
     if (vm->native_depth == NATIVE_DEPTH_LIMIT)
         vm_operation_error(vm, "C stack overflow");
-}
-
-/* Calls with the new frame at `top`. */
-ALWAYS_INLINE Value call_at(Vm *vm, Value *top, Link purpose, Value function,
-                            const Value *arguments, int count) {
-    Execution *execution = &vm->execution;
-    Value *base = top - FRAME_SAVED_POSITION;
-    if (UNLIKELY(++vm->native_depth >= NATIVE_DEPTH_LIMIT ||
-                 (uintptr_t)__builtin_dwarf_cfa() < execution->native_hard_limit))
-        check_native_depth(vm);
-    if (UNLIKELY(base + count + NATIVE_FREE_SLOTS > execution->stack_ready))
-        stack_extend(vm, base + count + NATIVE_FREE_SLOTS);
-
-    Value *caller = execution->base;
-    Value *open_top = execution->open_top;
-    Link position = execution->position;
-    base[FRAME_SAVED_POSITION] = position;
-    base[FRAME_FUNCTION] = function;
-    base[FRAME_LINK] = link_make(LINK_FROM_C, (uintptr_t)(base - caller)) | purpose;
-    move_down(base, arguments, count);
-    execution->open_top = NULL;
-    Value result = call_frame(vm, base, count);
-    execution->base = caller;
-    execution->position = position;
-    execution->top = top;
-    execution->open_top = open_top;
-    vm->native_depth--;
-    return result;
 }
 
 Value vm_call(Vm *vm, Value function, const Value *arguments, int count) {

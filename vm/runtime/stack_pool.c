@@ -105,10 +105,9 @@ static const char *find_thread_stack(size_t *bytes) {
 
 void stack_follow_thread(Vm *vm) {
     StackPool *pool = vm->stack_pool;
-    const char *here = __builtin_frame_address(0);
-    if ((uintptr_t)here - pool->thread_low < pool->thread_bytes ||
-        vm->running != vm->main_coroutine)
+    if (stack_is_on_known_thread(pool) || vm->running != vm->main_coroutine)
         return;
+    const char *here = __builtin_dwarf_cfa();
     size_t bytes = 0;
     const char *low = find_thread_stack(&bytes);
     if ((uintptr_t)here - (uintptr_t)low >= bytes) {

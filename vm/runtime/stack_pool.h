@@ -62,6 +62,10 @@ typedef struct StackPool {
 void stack_pool_open(Vm *vm, Coroutine *main);
 void stack_pool_close(Vm *vm);
 
+ALWAYS_INLINE bool stack_is_on_known_thread(const StackPool *pool) {
+    return (uintptr_t)__builtin_dwarf_cfa() - pool->thread_low < pool->thread_bytes;
+}
+
 /* Makes the calling thread's native stack the main coroutine's, if that runs on another. */
 void stack_follow_thread(Vm *vm);
 

@@ -44,6 +44,7 @@ check.equal(probe.join(function(i) return i <= 20 and piece or nil end), (piece 
 local source, stored = {1, 2, a = 3, [piece] = 4, [true] = 5, [1 << 60] = 6}, {}
 probe.copy(source, setmetatable({}, {__newindex = stored}))
 for key, value in pairs(source) do check.equal(stored[key], value) end
+check.equal(probe.copy({a = "new"}, {a = "old"}).a, "new")
 check.values({3, 3}, probe.field(setmetatable({}, {__index = source}), "a"))
 check.values({4, 3}, probe.field(source, piece))
 check.values({string.rep, 6}, probe.field("", "rep"))
