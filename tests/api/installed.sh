@@ -42,6 +42,12 @@ cc -o relinked host.o "${shared[@]}" -Wl,-rpath,"$prefix/lib"
 ./reference >expected
 ./relinked 2>&1 | diff -u expected -
 
+cc -o extras -I"$source" "$source/tests/api/extras.c" "${shared[@]}" -Wl,-rpath,"$prefix/lib"
+./extras >said 2>&1
+grep -q "not 'psychic'" said
+grep -q 'interrupted!' said
+test -d cache
+
 cc -o example "$source/examples/host/host.c" "${headers[@]}" "${static[@]/#-ltvm/-l:libtvm.a}"
 test "$(PATH=$prefix/bin:$PATH ./example host.csv 2>summary)" = 495000000
 test -s host.csv
