@@ -4,7 +4,9 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __x86_64__
 #include <sys/platform/x86.h>
+#endif
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -48,18 +50,21 @@ static int hash_build_id(struct dl_phdr_info *program, size_t size, void *hash) 
     return 1;
 }
 
+/* The optional ones that the worker may use, which it does only on x86-64. The C library has asked
+ * the processor already. */
+static uint64_t instruction_sets(void) {
+#ifdef __x86_64__
+    return CPU_FEATURE_ACTIVE(SSE4_1) | CPU_FEATURE_ACTIVE(AVX) << 1 |
+           CPU_FEATURE_ACTIVE(AVX2) << 2 | CPU_FEATURE_ACTIVE(BMI1) << 3 |
+           CPU_FEATURE_ACTIVE(BMI2) << 4;
+#else
+    return 0;
+#endif
+}
+
 uint64_t key_of_entry(uint64_t chunk_key, uint64_t settings) {
     uint64_t build = 0;
     dl_iterate_phdr(hash_build_id, &build);
-    /* The instruction sets that the worker may use. The C library has asked the processor already.
-     */
-    uint64_t parts[] = {build,
-                        chunk_key,
-                        settings,
-                        CPU_FEATURE_ACTIVE(SSE4_1),
-                        CPU_FEATURE_ACTIVE(AVX),
-                        CPU_FEATURE_ACTIVE(AVX2),
-                        CPU_FEATURE_ACTIVE(BMI1),
-                        CPU_FEATURE_ACTIVE(BMI2)};
+    uint64_t parts[] = {build, chunk_key, settings, instruction_sets()};
     return build ? XXH3_64bits(parts, sizeof parts) | 1 : 0;
 }

@@ -38,7 +38,8 @@ return {
         for key, value in pairs(@map) do @map[key] = value % 2 == $count_variable % 2 and value + 1 or nil end
         for _, value in next, @map do closed = closed + value end]],
         "items[`1..5`] = `$count $count nil`",
-        "do\n    local @guard <close> = `closer resource`\n    $block\nend",
+        -- A loop of its own: lua5.4 forgets to close a generic `for` that such a block can break out of.
+        "repeat\n    local @guard <close> = `closer resource`\n    $block\nuntil true",
         [[
         do
             local @guard <close> = setmetatable({}, {__close = function()
