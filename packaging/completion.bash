@@ -14,13 +14,13 @@ _tvm() {
     fi
     case $option:$word in
     --profile:*) words='random dynamic static none' ;;
-    --predictor:*) words='model heuristics' ;;
+    --predictor:*) words='model heuristics branches' ;;
     --max-tier:*) words='0 1 2' ;;
     :-*) words=$("$1" "${help[@]}" 2>&1 | grep -oE -- '--[a-z][a-z-]*=?' | sort -u) ;;
     :?*) ((COMP_CWORD > 1)) || compgen -f -- "$word" >/dev/null || words=$subcommands ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
-    if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace 2>/dev/null; fi
+    if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace 2>/dev/null || true; fi
     return 0
 }
 complete -o default -F _tvm tvm
