@@ -45,7 +45,7 @@ clean:
 	$(RM) -r $(BUILD)
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
-include $(wildcard mk/*.mk)
+include $(sort $(wildcard mk/*.mk))
 
 # The handlers call each other, so those calls must be jumps whatever CFLAGS says.
 $(BUILD)/vm/interpreter/%.o: override CFLAGS += -O2 -foptimize-sibling-calls

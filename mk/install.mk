@@ -5,9 +5,9 @@ LUA_INCLUDE ?= /usr/include/lua5.4
 ROOT = $(DESTDIR)$(PREFIX)
 VERSION = $(word 2,$(shell $(BUILD)/tvm --version))
 MANUAL := $(wildcard README.md docs/*.md)
-INSTALLED := bin/tvm bin/tvm-jit include/tvm.h lib/libtvm.a lib/libtvm.so lib/$(SONAME) \
-             lib/pkgconfig/tvm.pc share/man/man1/tvm.1 share/bash-completion/completions/tvm \
-             $(addprefix share/doc/tvm/,$(MANUAL))
+INSTALLED = bin/tvm bin/tvm-jit include/tvm.h lib/libtvm.a lib/libtvm.so lib/$(SONAME) \
+            lib/pkgconfig/tvm.pc share/man/man1/tvm.1 share/bash-completion/completions/tvm \
+            $(addprefix share/doc/tvm/,$(MANUAL))
 
 # The page lists the options by quoting --help, so it cannot fall behind.
 $(BUILD)/tvm.1: packaging/tvm.1.in $(BUILD)/tvm
