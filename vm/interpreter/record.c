@@ -90,6 +90,13 @@ static void learn_cue(Vm *vm, Step *step, Sighting seen) {
     }
 }
 
+/* Once shapes or callees overflow a site all the time, a new one would leave no trace in it. */
+static bool has_nothing_to_watch_for(const Vm *vm, const Step *step, const Feedback *feedback) {
+    StepKind kind = step_kind(step);
+    return step_recording(step) == RECORD_WATCHING && is_familiar(vm, &feedback->overflow_count) &&
+           ((kind >= STEP_get_global && kind <= STEP_get_method) || kind == STEP_call);
+}
+
 void record_observation(Vm *vm, const Value *base, Step *step, Sighting seen) {
     const Routine *routine = frame_routine(base);
     if (vm->audits_outcomes) {
@@ -101,8 +108,11 @@ void record_observation(Vm *vm, const Value *base, Step *step, Sighting seen) {
         return;
     bool is_sample = step_is_twin(routine, step);
     bool has_cues = vm->counting == COUNTING_DECIMATED && !is_sample;
-    if (count_case(vm, (has_cues ? step_twin(routine, step) : step)->feedback, seen.key, is_sample))
+    Feedback *feedback = (has_cues ? step_twin(routine, step) : step)->feedback;
+    if (count_case(vm, feedback, seen.key, is_sample))
         learn_cue(vm, step, seen);
+    if (has_nothing_to_watch_for(vm, step, feedback))
+        step_set_recording(step, RECORD_NOTHING);
     if (split_counts_step(routine, step))
         split_observe(vm, base, step, seen.key);
 }
