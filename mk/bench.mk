@@ -38,3 +38,8 @@ bench-constructs:
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	@lua5.4 bench/constructs/run.lua '$(CASES)' lua5.4 luajit '$(BUILD)/tvm --max-tier=0' \
 	    '$(BUILD)/tvm --no-background'
+
+.PHONY: bench-static
+bench-static: all
+	@$(INSTALL_PACKAGES) libraries
+	@scripts/static_gain.sh $(BUILD)/tvm

@@ -432,7 +432,11 @@ void build_call(Builder *builder) {
         Observation seen = seen_calls(site, TARGET_NATIVE + value_as_native(known)->builtin).key;
         add_case(&cases, (Case){call_builtin, 1, seen, .node = callee, .name = "library function"});
     } else {
-        is_covered = !site->others;
+        /* A site that has surprised once, or is known only from a window of calls, will meet more
+         * callees. */
+        const bool *split_sites = builder->frame->split_sites;
+        is_covered = !site->others && !current_history(builder).failures &&
+                     !(split_sites && split_sites[builder->frame->pc]);
         bool only_closures = true;
         for (unsigned i = 0; i < site->case_count; i++) {
             uint64_t target = observed_target(site->cases[i].key);

@@ -16,6 +16,11 @@ static const double TINY_FREQUENCY = 0.01;
 static const double WARM_FREQUENCY = 0.15;
 static const double HOT_FREQUENCY = 0.7;
 
+/* Where an inlined function has several callees, which may each have several, the copies multiply.
+ * So such a call counts for less. */
+static const double SOLE_CALLEE_SHARE = 0.8;
+static const double NESTED_CHOICE_WEIGHT = 0.1;
+
 static uint32_t expected_size(const Profile *profile) {
     uint32_t size = 0;
     for (uint32_t pc = 0; pc < profile->prototype->length; pc++)
@@ -77,6 +82,8 @@ bool should_inline(Builder *builder, const Routine *callee, double share) {
     Decision decision = {.callee = callee,
                          .verdict = find_obstacle(builder, callee->prototype),
                          .frequency = builder->path.frequency * share};
+    if (share < SOLE_CALLEE_SHARE && builder->frame->inliner)
+        decision.frequency *= NESTED_CHOICE_WEIGHT;
     if (decision.verdict == VERDICT_INLINED) {
         const Profile *profile = profile_of(builder, callee->prototype);
         /* A callee that is less well known than its caller would bring generic code into it. */
