@@ -167,10 +167,17 @@ static Outcomes outcomes_of(const Tally *tally, Observation outcome, Observation
                       tally->executions - tally_count(tally, expected)};
 }
 
+/* Another thread may have counted between the reads that `less` was made from. */
+static uint64_t part_between(uint64_t more, uint64_t less, uint64_t whole) {
+    uint64_t part = more > less ? more - less : 0;
+    return part < whole ? part : whole;
+}
+
 static void add_outcomes(Outcomes *sum, Outcomes more, Outcomes less) {
-    sum->executions += more.executions - less.executions;
-    sum->held += more.held - less.held;
-    sum->missed += more.missed - less.missed;
+    uint64_t executions = more.executions - less.executions;
+    sum->executions += executions;
+    sum->held += part_between(more.held, less.held, executions);
+    sum->missed += part_between(more.missed, less.missed, executions);
 }
 
 /* A row in the making. Each copy had a prediction of its own. The row gets the mean of those that
