@@ -15,6 +15,7 @@ typedef struct Target {
     uint64_t events;   /* calls or iterations since it was warm, up to the last countdown's end */
     int32_t countdown; /* what that countdown started from; zero until it is warm */
     uint64_t heat;     /* roughly, the instructions lately interpreted on its account */
+    double work;       /* predicted instructions for each event; zero until needed */
     uint32_t compilations;
     Binding *binding;
     bool is_queued, is_compiling;
@@ -74,6 +75,11 @@ void policy_note_failure(Vm *vm, Binding *binding, uint32_t exit_number);
 Target *policy_target(Routine *routine, uint32_t header);
 SiteHistory policy_history(const Routine *routine, uint32_t pc);
 SiteHistory *policy_history_place(Routine *routine, uint32_t pc);
+
+/* work.c */
+
+/* The heat by which a queued target is ranked. */
+double work_weigh_heat(Compiler *compiler, Target *target);
 
 /* pipeline.c: from a target to installed code. */
 

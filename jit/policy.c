@@ -111,7 +111,7 @@ static Target *take_hottest(Compiler *compiler) {
             continue;
         }
         compiler->queue.items[kept++] = target;
-        if (!hottest || target->heat > hottest->heat)
+        if (!hottest || work_weigh_heat(compiler, target) > work_weigh_heat(compiler, hottest))
             hottest = target;
     }
     compiler->queue.count = kept;

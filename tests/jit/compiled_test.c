@@ -82,3 +82,25 @@ Test(compiled, a_forced_failure_returns_to_the_interpreter_and_changes_no_result
     cr_expect_gt(scratch_json_number("forced.json", "samples"),
                  scratch_json_number("plain.json", "samples") + 1000);
 }
+
+/* Whether `lean` is compiled before `bulky`, which is longer but spends its length on an error. */
+static bool lean_comes_first(const char *mode) {
+    scratch_write(
+        "order.lua",
+        "function lean(x) return x * 2 + x * 3 + x * 4 + x * 5 + x * 6 + x * 7 end\n"
+        "function bulky(x)\n"
+        "  if x < 0 then error(x * 2 + x * 3 + x * 4 + x * 5 + x * 6 + x * 7 + x * 8) end\n"
+        "end\n"
+        "for i = 1, 100000 do lean(i) bulky(i) end\n");
+    RunResult result =
+        RUN_TVM(mode, "--no-background", "--no-inline", "--trace=queue", "order.lua");
+    const char *lean = strstr(result.err, "started lean");
+    const char *bulky = strstr(result.err, "started bulky");
+    cr_assert(lean && bulky, "%s", result.err);
+    return lean < bulky;
+}
+
+Test(compiled, predicted_frequencies_order_the_queue) {
+    cr_expect(lean_comes_first("--profile=static"));
+    cr_expect_not(lean_comes_first("--profile=none"));
+}
