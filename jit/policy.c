@@ -100,21 +100,28 @@ static bool is_hot(const Target *target) {
     return target->heat >= threshold(target) && !target->is_compiling && !target->is_barred;
 }
 
-static Target *take_hottest(Compiler *compiler) {
-    Target *hottest = NULL;
+static void drop_cooled(Compiler *compiler) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < compiler->queue.count; i++) {
         Target *target = compiler->queue.items[i];
         target->is_queued = is_hot(target);
-        if (!target->is_queued) {
+        if (target->is_queued)
+            compiler->queue.items[kept++] = target;
+        else
             event_left_queue(compiler, target, threshold(target));
-            continue;
-        }
-        compiler->queue.items[kept++] = target;
+    }
+    compiler->queue.count = kept;
+}
+
+/* Weighing a target looks through the queue, so that has to be in order first. */
+static Target *take_hottest(Compiler *compiler) {
+    drop_cooled(compiler);
+    Target *hottest = NULL;
+    for (uint32_t i = 0; i < compiler->queue.count; i++) {
+        Target *target = compiler->queue.items[i];
         if (!hottest || work_weigh_heat(compiler, target) > work_weigh_heat(compiler, hottest))
             hottest = target;
     }
-    compiler->queue.count = kept;
     return hottest;
 }
 

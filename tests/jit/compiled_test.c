@@ -4,6 +4,12 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+/* Both must be in the text. */
+static bool comes_before(const char *text, const char *first, const char *second) {
+    cr_assert(text_contains(text, first) && text_contains(text, second), "%s", text);
+    return strstr(text, first) < strstr(text, second);
+}
+
 /* Whether the `then` side is laid out first, when the condition holds in `percent` of the calls. */
 static bool then_side_comes_first(const char *percent) {
     scratch_write("sides.lua", "local limit = tonumber(...)\n"
@@ -15,10 +21,7 @@ static bool then_side_comes_first(const char *percent) {
                                "for i = 1, 2000 do pick(i, t) end\n");
     RunResult result = RUN_TVM("--profile=dynamic", "--compile-after=1000", "--no-osr",
                                "--dump=asm", "sides.lua", percent);
-    const char *then_side = strstr(result.err, "$1111111");
-    const char *else_side = strstr(result.err, "$2222222");
-    cr_assert(then_side && else_side, "%s", result.err);
-    return then_side < else_side;
+    return comes_before(result.err, "$1111111", "$2222222");
 }
 
 Test(compiled, opposite_profiles_give_opposite_block_layouts) {
@@ -94,10 +97,7 @@ static bool lean_comes_first(const char *mode) {
         "for i = 1, 100000 do lean(i) bulky(i) end\n");
     RunResult result =
         RUN_TVM(mode, "--no-background", "--no-inline", "--trace=queue", "order.lua");
-    const char *lean = strstr(result.err, "started lean");
-    const char *bulky = strstr(result.err, "started bulky");
-    cr_assert(lean && bulky, "%s", result.err);
-    return lean < bulky;
+    return comes_before(result.err, "started lean", "started bulky");
 }
 
 Test(compiled, predicted_frequencies_order_the_queue) {
