@@ -30,8 +30,9 @@ return {
         "`string.sub sub`($str, $index, $index)", "($str):sub($index)", "type($any)",
         "($str):sub($count_variable#1, $count_variable#1)", "sub($str, $int_variable#1, $int_variable#1)",
         "string.char($int % 26 + 97)", "string.char(65 + tick % `26 26 200`)", "string.char(72, $count % 9 + 97)",
-        "($str):`upper lower reverse`()", "($str):rep($count % 3)", "tostring($printable)",
-        "('%d:%s'):format($count, $str)", "($printable .. $printable .. $printable)",
+        "($str):`upper lower reverse`()", "($str):rep($count % 3)", "tostring($int | 0)",
+        "tostring($num_variable#1 ~= $num_variable#1 or $num_variable#1 * 1)",
+        "('%d:%s'):format($count, $str .. '')", "($printable .. $printable .. $printable)",
     },
     any = {"math.type($num)", "getmetatable($any)", "rawequal($any, $any)", "math.ult($int, $int)"},
     test = {
