@@ -46,6 +46,15 @@ static uint64_t assume_sole_closure(Routine *routine) {
     return if_found(routine->sole_closure);
 }
 
+static uint64_t assume_outer(const Vm *vm, Question question, const Routine *routine,
+                             uint64_t index) {
+    const Closure *outer = routine_outer_closure(vm, routine, &index);
+    if (!outer)
+        return NO_ANSWER;
+    uint64_t closure = assume_sole_closure(outer->routine);
+    return question == ASK_OUTER_CLOSURE ? closure : (uintptr_t)outer->upvalues[index];
+}
+
 static uint64_t assume_cell(Cell *cell) {
     if (cell->header.flags & CELL_VOLATILE)
         return NO_ANSWER;
@@ -106,7 +115,6 @@ static uint64_t ask(Vm *vm, const ManifestEntry *entry, const uint64_t *links) {
     case ASK_FIXED:
     case ASK_COUNTER:
     case ASK_SITE: return 0;
-    case ASK_HIDDEN_LOCALS: return vm->inspects_locals ? NO_ANSWER : 1;
     case ASK_BARE_NUMBERS: return vm->kind_metatables[KIND_FLOAT] ? NO_ANSWER : 1;
     case ASK_CACHE: return SHAPE_NEVER;
     case ASK_ROOT: return links[LINK_ROOT_ROUTINE];
@@ -128,6 +136,8 @@ static uint64_t ask(Vm *vm, const ManifestEntry *entry, const uint64_t *links) {
     }
     case ASK_LAYOUT: return of | links[operand] << 16;
     case ASK_UPVALUE: return (uintptr_t)value_as_closure(of)->upvalues[operand];
+    case ASK_OUTER_CLOSURE:
+    case ASK_OUTER_UPVALUE: return assume_outer(vm, entry->question, value_as_pointer(of), operand);
     case ASK_CELL_VALUE: return assume_cell(value_as_cell(of));
     case ASK_VOLATILE_CELL: return make_volatile(value_as_cell(of));
     case ASK_INHERITED:
@@ -163,6 +173,8 @@ static uint64_t signature_of(const Vm *vm, const ManifestEntry *entry, uint64_t 
     Question question = entry->question;
     if (entry->is_withheld)
         return value_kind(answer);
+    if (question == ASK_OUTER_CLOSURE)
+        return 0;
     if (question == ASK_SHAPE)
         return hash_shape(vm->shapes[answer]);
     if (!is_object(question, answer))

@@ -47,7 +47,6 @@ typedef enum Answer { ANSWER_WORD, ANSWER_VALUE, ANSWER_INTERNAL_OBJECT } Answer
     X(LAYOUT,          "layout",          WORD,            false) /* a shape and a class */        \
     X(MANY_CLOSURES,   "many closures",   WORD,            false)                                  \
     X(VOLATILE_CELL,   "variable cell",   WORD,            false) /* never to be assumed */        \
-    X(HIDDEN_LOCALS,   "absence of debug.getlocal", WORD,  true)                                   \
     X(BARE_NUMBERS,    "absence of a metatable for numbers", WORD, true)                           \
     X(CLASS,           "class",           WORD,            true)  /* of that name */               \
     X(CLASS_OF,        "class of",        WORD,            true)  /* a watched table */            \
@@ -55,6 +54,8 @@ typedef enum Answer { ANSWER_WORD, ANSWER_VALUE, ANSWER_INTERNAL_OBJECT } Answer
     X(METATABLE_CLASS, "metatable class", WORD,            true)                                   \
     X(SOLE_CLOSURE,    "closure",         VALUE,           true)                                   \
     X(UPVALUE,         "upvalue",         VALUE,           true)  /* its cell */                   \
+    X(OUTER_CLOSURE,   "outer closure",   VALUE,           true)  /* see routine_outer_closure */  \
+    X(OUTER_UPVALUE,   "upvalue",         VALUE,           true)                                   \
     X(CELL_VALUE,      "value",           VALUE,           true)                                   \
     X(FIELD,           "field",           VALUE,           true)                                   \
     X(VARIABLE,        "variable",        WORD,            true)  /* the address of a field */     \

@@ -104,7 +104,6 @@ struct Vm {
     bool audits_outcomes; /* those of types and callees too */
     bool audits_flow;     /* and those that coverage needs */
     bool shares_counters; /* with other threads: see counter.h */
-    bool inspects_locals; /* some code can reach debug.getlocal or debug.setlocal */
     struct Decimation {
         uint64_t ratio;
         uint64_t exact_events;        /* of each counter, before it is decimated */

@@ -113,6 +113,8 @@ static void trace_decisions(const Graph *graph, const Notes *notes, const Unit *
                 decision->frequency);
         if (decision->size)
             fprintf(stderr, ", size %" PRIu32 ", limit %" PRIu32, decision->size, decision->limit);
+        if (decision->has_base_case)
+            fputs("; its base case is inlined", stderr);
         fputc('\n', stderr);
         if (decision->was_built)
             trace_decisions(graph, notes, unit, decision, depth + 1);

@@ -40,6 +40,7 @@ typedef struct Decision {
     double frequency;     /* of the call, for each entry into the unit */
     uint32_t size, limit; /* zero if it did not come to that */
     bool is_hot;          /* enough for a refusal to be worth a warning */
+    bool has_base_case;   /* which was inlined, though the callee was refused */
     bool was_built;       /* a callee that is accepted may yet prove unreachable */
 } Decision;
 

@@ -51,6 +51,7 @@ typedef struct Path {
     /* An earlier state since which nothing has had an effect. Guards share it, and so their exits.
      */
     const State *checkpoint;
+    bool has_polled; /* since the last loop's header, by calling a Lua function */
     double frequency;
     struct Path *next;
 } Path;
@@ -77,6 +78,12 @@ typedef struct Continuation {
     uint32_t wanted; /* or RESULTS_OPEN */
 } Continuation;
 
+/* The side that a function's first branch is known to take. */
+typedef struct BaseCase {
+    uint32_t pc;
+    bool jumps;
+} BaseCase;
+
 /* A function being compiled: the root, or one inlined. */
 typedef struct Frame {
     const struct Frame *inliner;
@@ -87,7 +94,8 @@ typedef struct Frame {
     const Profile *profile;
     bool *split_sites; /* by pc, whether that has only this caller's cases; or NULL */
     LinkIndex link;
-    Node *proof; /* that the closure is one of this routine */
+    Node *proof;               /* that the closure is one of this routine */
+    const BaseCase *base_case; /* NULL if all of it is built */
     int origin, base;
     bool is_tail_call;
     int vararg_count; /* negative in the root, which has them in memory */
@@ -149,7 +157,6 @@ typedef struct Builder {
 
     Node *vm_node, *base_node, *links_node;
     int slot_limit;
-    bool keeps_locals; /* all in the frame at every call, for the debug library */
     uint32_t inlined_size;
     uint32_t allocations, safepoints, loops_opened; /* so far, on any path */
     Node *numbered[NUMBERING_BUCKETS];
@@ -235,8 +242,8 @@ Node *slot_address(Builder *builder, int slot);
 void reload_slot(Builder *builder, int slot, KindSet kinds);
 void spill_slot(Builder *builder, int slot);
 void spill_from(Builder *builder, int first);
-/* Spills what the collector has to see. */
-void spill_if_object(Builder *builder, int slot);
+/* Spills the slot if the collector or the debug library may look for it during a call. */
+void spill_for_call(Builder *builder, int slot);
 /* To be called before code writes slots from `first` up. */
 void forget_frame_from(Builder *builder, int first);
 void uncount_open_values(Builder *builder);
@@ -265,6 +272,8 @@ Node *call_leaf(Builder *builder, Helper helper, Representation result, RegionSe
                 Node **arguments, uint32_t count);
 /* Spills what is needed and returns the site that describes this point. */
 Node *safepoint(Builder *builder, int callee_base);
+/* The same where only the collector will look. */
+Node *collection_point(Builder *builder);
 Node *call_address(Builder *builder, Node *address, Representation result, Node **arguments,
                    uint32_t count);
 /* A jit_at_* helper, given the arguments after the site. check_validity must follow. */
@@ -373,7 +382,7 @@ void explain_variant(Builder *builder, const Cases *cases, unsigned index, uint3
 /* For Node.callee_name. */
 const char *explain_callee(Builder *builder, const Node *callee);
 void explain_decision(Builder *builder, Decision decision);
-void explain_inlining(Builder *builder, const Routine *callee);
+void explain_inlining(Builder *builder, const Frame *callee);
 void explain_split(Builder *builder, const Frame *frame, uint32_t pc, const SiteProfile *shared);
 void explain_exit(Builder *builder, Exit *exit);
 
@@ -386,6 +395,8 @@ void open_loop(Builder *builder);
 uint32_t close_loops(Builder *builder, uint32_t pc);
 /* Prepares the root frame of a unit that is one loop. */
 void enter_at_loop(Builder *builder);
+/* The constant that the instructions just before `pc` have pushed into `slot`; or NULL. */
+Node *literal_in_slot(Builder *builder, uint32_t pc, unsigned slot);
 /* False if the loop at `header` is not open. */
 bool build_back_edge(Builder *builder, uint32_t header);
 bool enters_loop_sideways(const Frame *frame, uint32_t target);
@@ -426,6 +437,8 @@ OperandKinds operand_kinds(const Builder *builder, const Node *left, const Node 
 /* Adds the two cases, the likelier first, each with the kinds that it is for as its key. */
 void add_number_cases(Cases *cases, const OperandKinds *kinds, Case integers, Case floats);
 void require_operands(Builder *builder, Node *x, Node *y, Observation kinds);
+/* Both have one representation. */
+Node *compare(Builder *builder, Opcode opcode, Node *x, Node *y);
 /* Returns it unboxed. */
 Node *require_integer(Builder *builder, Node *node);
 
@@ -482,7 +495,7 @@ bool add_metamethod_cases(Builder *builder, Cases *cases, KindSet first, KindSet
 /* The same for a call of what is no function. */
 bool add_callable_cases(Builder *builder, Cases *cases, Node *table, double share);
 
-/* calls.c, inline.c, split.c and intrinsics.c */
+/* calls.c, inline.c, base_case.c, split.c and intrinsics.c */
 
 /* A call whose function, link and arguments are on top. */
 typedef struct CallSite {
@@ -495,7 +508,11 @@ typedef struct CallSite {
 CallSite current_call(const Builder *builder);
 /* `share` is the part of the site's calls that go to `callee`. */
 bool should_inline(Builder *builder, const Routine *callee, double share);
-void inline_call(Builder *builder, Node *routine, Node *proof);
+/* Whether it would be possible, were the callee small. */
+bool can_inline(Builder *builder, const Routine *callee);
+void inline_call(Builder *builder, Node *routine, Node *proof, const BaseCase *base_case);
+/* Sends the calls that end in a base case to `done`, finished, and goes on with the others. */
+void inline_base_case(Builder *builder, Node *routine, Node *proof, Join *done);
 /* For an inlined frame that has just been prepared. */
 void split_profile(Builder *builder, Frame *frame);
 /* Makes the call's function and arguments those of the frame at `base`, as a tail call does. */

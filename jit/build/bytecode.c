@@ -113,6 +113,8 @@ void build_branch(Builder *builder, Node *jumps, void (*on_jump)(Builder *, Node
                   Node *context) {
     const Frame *frame = builder->frame;
     uint32_t target = builder->instruction.b;
+    if (frame->base_case && frame->base_case->pc == frame->pc)
+        jumps = truth(builder, frame->base_case->jumps);
     for (int side = 0; side < 2; side++) {
         if (leaves_out_side(builder, jumps, side)) {
             guard(builder, side ? negation(builder, jumps) : jumps, checkpoint(builder),
@@ -258,7 +260,6 @@ static void start_graph(Builder *builder) {
                            .open = OPEN_NONE,
                            .frequency = 1};
     clobber(builder, REGIONS_ALL | REGIONS(REGION_IMMUTABLE));
-    builder->keeps_locals = !ask(builder, ASK_HIDDEN_LOCALS, NULL, 0);
     builder->vm_node = parameter(builder, PARAMETER_VM);
     builder->base_node = parameter(builder, PARAMETER_BASE);
     builder->links_node = parameter(builder, PARAMETER_LINKS);

@@ -48,10 +48,6 @@ static void reload_results(Builder *builder, int first_slot, uint32_t wanted) {
     }
 }
 
-static Node *wanted_count(Builder *builder, uint32_t wanted) {
-    return word(builder, wanted == RESULTS_OPEN ? 0 : wanted);
-}
-
 /* Returns. */
 
 static void move_results_to_inliner(Builder *builder, int count) {
@@ -63,11 +59,12 @@ static void move_results_to_inliner(Builder *builder, int count) {
         return;
     }
     spill_from(builder, first);
-    call_leaf(builder, HELPER_MOVE_RESULTS, REP_NONE, 0,
-              ARGUMENTS(builder->vm_node,
-                        slot_address(builder, continuation->first_slot - FRAME_FUNCTION),
-                        slot_address(builder, first), word(builder, count),
-                        wanted_count(builder, continuation->wanted)));
+    call_leaf(
+        builder, HELPER_MOVE_RESULTS, REP_NONE, 0,
+        ARGUMENTS(builder->vm_node,
+                  slot_address(builder, continuation->first_slot - FRAME_FUNCTION),
+                  slot_address(builder, first), word(builder, count),
+                  word(builder, continuation->wanted == RESULTS_OPEN ? 0 : continuation->wanted)));
     reload_results(builder, continuation->first_slot, continuation->wanted);
 }
 
@@ -141,18 +138,21 @@ static bool returns_one_value(const Prototype *prototype) {
     return true;
 }
 
-/* Whether the call that takes this one's open results has only ever got one. */
-static bool was_seen_to_give_one(Builder *builder, ExitCause *cause) {
+/* Whether the call that takes the open results of the one at `pc` has only ever got one. */
+static bool was_seen_to_give_one(Builder *builder, const Frame *caller, uint32_t pc,
+                                 ExitCause *cause) {
     Frame *frame = builder->frame;
-    Instruction consumer = frame->prototype->code[++frame->pc];
+    Frame taker = *caller;
+    taker.pc = pc + 1;
+    builder->frame = &taker;
+    Instruction consumer = taker.prototype->code[taker.pc];
     const SiteProfile *site = current_site(builder);
     bool gives_one = (consumer.opcode == OP_CALL || consumer.opcode == OP_TAIL_CALL) &&
                      may_speculate(builder) && !site->others;
     for (unsigned i = 0; i < site->case_count; i++)
         gives_one &= observed_arguments(site->cases[i].key) == consumer.a + 1U;
     *cause = exit_cause(builder, EXIT_GUARD, "not one result");
-    cause->must_be_real = true;
-    frame->pc--;
+    builder->frame = frame;
     return gives_one;
 }
 
@@ -169,44 +169,72 @@ static Node *first_result(Builder *builder, Node *result, int slot) {
     return join_value(builder, &single);
 }
 
-static void take_results(Builder *builder, const CallSite *call, Node *result, bool is_single) {
+/* For a call that wants several results, or all. */
+static void take_several(Builder *builder, const CallSite *call, Node *result) {
     int first = call->callee_base + FRAME_FUNCTION;
-    ExitCause cause;
-    if (!is_single && call->wanted == RESULTS_OPEN && was_seen_to_give_one(builder, &cause)) {
-        reload_results(builder, first, RESULTS_OPEN);
-        guard(builder, machine(builder, LOW_NOT_EQUAL, result, marker(builder, VALUE_MULTIPLE)),
-              capture_state(builder, builder->frame, builder->frame->pc + 1), cause);
-        is_single = true;
-    }
-    if (is_single || call->wanted == 0) {
-        deliver_results(builder, call, &result, 1);
-        return;
-    }
-    if (call->wanted == 1) {
-        builder->path.top = first;
-        builder->path.open = OPEN_NONE;
-        push(builder, first_result(builder, result, first));
-        return;
-    }
-    /* Mostly the results are in place already. */
-    Join spread = {0};
+    Join single = {0};
     Join done = {0};
-    builder->path.top = first;
-    builder->path.open = OPEN_NONE;
     branch_unless(builder, machine(builder, LOW_EQUAL, result, marker(builder, VALUE_MULTIPLE)), -1,
-                  &spread);
-    if (call->wanted != RESULTS_OPEN)
-        branch_unless(builder,
-                      machine(builder, LOW_LESS_EQUAL, word(builder, call->wanted),
-                              load_result_count(builder)),
-                      -1, &spread);
-    join_add(builder, &done);
-    if (join_enter(builder, &spread))
+                  &single);
+    if (call->wanted != RESULTS_OPEN) {
+        Join enough = {0};
+        branch_unless(
+            builder,
+            machine(builder, LOW_LESS, load_result_count(builder), word(builder, call->wanted)),
+            0.1, &enough);
         call_leaf(builder, HELPER_SPREAD_RESULTS, REP_NONE, 0,
                   ARGUMENTS(builder->vm_node, slot_address(builder, call->callee_base), result,
-                            wanted_count(builder, call->wanted)));
-    join_here(builder, &done);
+                            word(builder, call->wanted)));
+        join_here(builder, &enough);
+    }
     reload_results(builder, first, call->wanted);
+    join_add(builder, &done);
+    if (join_enter(builder, &single))
+        deliver_results(builder, call, &result, 1);
+    join_here(builder, &done);
+}
+
+static void take_results(Builder *builder, const CallSite *call, Node *result, bool is_single) {
+    int first = call->callee_base + FRAME_FUNCTION;
+    builder->path.top = first;
+    builder->path.open = OPEN_NONE;
+    if (is_single || call->wanted == 0)
+        deliver_results(builder, call, &result, 1);
+    else if (call->wanted == 1)
+        push(builder, first_result(builder, result, first));
+    else
+        take_several(builder, call, result);
+}
+
+/* Takes a call's results to where the code goes on: after the call, or after that of the inlined
+ * function whose tail call it is. */
+static void go_on_after_call(Builder *builder, CallSite call, Node *result, bool is_single) {
+    const Frame *frame = builder->frame;
+    Continuation *continuation = is_tail_call(builder) ? frame->continuation : NULL;
+    const Frame *caller = continuation ? continuation->caller : frame;
+    uint32_t pc = continuation ? continuation->call_pc : frame->pc;
+    int first = call.callee_base + FRAME_FUNCTION;
+    if (continuation)
+        call.wanted = continuation->wanted;
+
+    ExitCause cause;
+    if (!is_single && call.wanted == RESULTS_OPEN &&
+        was_seen_to_give_one(builder, caller, pc, &cause)) {
+        Join single = {0};
+        branch_unless(builder, machine(builder, LOW_EQUAL, result, marker(builder, VALUE_MULTIPLE)),
+                      0, &single);
+        reload_results(builder, first, RESULTS_OPEN);
+        if (continuation)
+            return_to_inliner(builder, 0);
+        exit_to(builder, capture_state(builder, caller, pc + 1), cause);
+        is_single = join_enter(builder, &single);
+    }
+    take_results(builder, &call, result, is_single);
+    if (continuation && is_reachable(builder))
+        return_to_inliner(builder, builder->path.top - first);
+    check_validity_at(builder, caller, pc + 1);
+    if (continuation)
+        join_add(builder, &continuation->join);
 }
 
 /* NULL unless the node is a constant. */
@@ -266,14 +294,12 @@ static void make_tail_call(Builder *builder, const CallSite *call, Node *routine
 /* `routine` is that of the callee, if that is known to be a closure. */
 static void make_call(Builder *builder, Node *routine) {
     CallSite call = current_call(builder);
-    const Frame *frame = builder->frame;
-    Continuation *continuation = is_tail_call(builder) ? frame->continuation : NULL;
     const Routine *target = routine_of(builder, routine);
     if (target && builder->path.open != OPEN_UNCOUNTED)
         for (; call.count < target->parameter_count && builder->path.top < builder->slot_limit;
              call.count++)
             push(builder, immediate(builder, VALUE_NIL));
-    if (is_tail_call(builder) && !continuation) {
+    if (is_tail_call(builder) && !builder->frame->continuation) {
         make_tail_call(builder, &call, routine);
         return;
     }
@@ -291,22 +317,12 @@ static void make_call(Builder *builder, Node *routine) {
         inputs[0] = helper_node(builder, helper);
     Node *result = call_address(builder, inputs[0], REP_VALUE, inputs + 1, routine ? 4 : 3);
     result->callee_name = explain_callee(builder, callee);
+    builder->path.has_polled |= routine != NULL;
     if (value_is(known, KIND_NATIVE) && value_as_native(known)->builtin == BUILTIN_ERROR) {
         end_block(builder, END_UNREACHABLE, NULL);
         return;
     }
-
-    /* An inlined function's tail call gives its results straight to that function's caller. */
-    if (continuation)
-        call.wanted = continuation->wanted;
-    take_results(builder, &call, result, target && returns_one_value(target->prototype));
-    if (!continuation) {
-        check_validity(builder);
-    } else if (is_reachable(builder)) {
-        return_to_inliner(builder, builder->path.top - (call.callee_base + FRAME_FUNCTION));
-        check_validity_at(builder, continuation->caller, continuation->call_pc + 1);
-        join_add(builder, &continuation->join);
-    }
+    go_on_after_call(builder, call, result, target && returns_one_value(target->prototype));
 }
 
 static void call_in_general(Builder *builder) {
@@ -353,10 +369,15 @@ static void call_routine(Builder *builder, const Case *self) {
     }
     if (!is_reachable(builder))
         return;
-    if (self->key)
-        inline_call(builder, routine, proof);
-    else
+    if (self->key) {
+        inline_call(builder, routine, proof, NULL);
+        return;
+    }
+    Join done = {0};
+    inline_base_case(builder, routine, proof, &done);
+    if (is_reachable(builder))
         make_call(builder, routine);
+    join_here(builder, &done);
 }
 
 static void call_any_closure(Builder *builder, const Case *self) {

@@ -22,12 +22,21 @@ static void finish(Builder *builder, Node *holds) {
             builder->instruction.opcode == OP_NOT_EQUAL ? negation(builder, holds) : holds);
 }
 
+Node *compare(Builder *builder, Opcode opcode, Node *x, Node *y) {
+    switch (opcode) {
+    case OP_EQUAL: return machine(builder, LOW_EQUAL, x, y);
+    case OP_NOT_EQUAL: return negation(builder, machine(builder, LOW_EQUAL, x, y));
+    case OP_LESS: return machine(builder, LOW_LESS, x, y);
+    case OP_LESS_EQUAL: return machine(builder, LOW_LESS_EQUAL, x, y);
+    case OP_GREATER: return machine(builder, LOW_LESS, y, x);
+    default: return machine(builder, LOW_LESS_EQUAL, y, x);
+    }
+}
+
 static void finish_with(Builder *builder, Node *(*unbox)(Builder *, Node *)) {
-    static const LowOperation operations[] = {
-        [META_EQ] = LOW_EQUAL, [META_LT] = LOW_LESS, [META_LE] = LOW_LESS_EQUAL};
-    Node *x = unbox(builder, operand(builder, 0));
-    finish(builder,
-           machine(builder, operations[relation(builder)], x, unbox(builder, operand(builder, 1))));
+    Node *x = unbox(builder, peek(builder, 1));
+    Node *y = unbox(builder, peek(builder, 0));
+    replace(builder, 2, compare(builder, builder->instruction.opcode, x, y));
 }
 
 static void with_integers(Builder *builder, const Case *self) {

@@ -166,10 +166,14 @@ void explain_decision(Builder *builder, Decision decision) {
     notes->refused_count += decision.verdict != VERDICT_INLINED;
 }
 
-void explain_inlining(Builder *builder, const Routine *callee) {
-    Decision *decision = builder->graph->notes ? find_decision(builder, callee) : NULL;
+void explain_inlining(Builder *builder, const Frame *callee) {
+    Decision *decision = builder->graph->notes ? find_decision(builder, callee->routine) : NULL;
     if (!decision)
         return;
+    if (callee->base_case) {
+        decision->has_base_case = true;
+        return;
+    }
     /* A site can ask about one callee more than once, with different shares. */
     builder->graph->notes->refused_count -= decision->verdict != VERDICT_INLINED;
     decision->verdict = VERDICT_INLINED;

@@ -156,6 +156,7 @@ static void merge(Builder *builder, Path *paths) {
         path->block->successors[0] = block;
         path->block->phi_index = count++;
         frequency += path->frequency;
+        builder->path.has_polled &= path->has_polled;
         if (path->checkpoint != paths->checkpoint)
             builder->path.checkpoint = NULL;
         for (Region region = 0; region < REGION_COUNT; region++)

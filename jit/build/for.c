@@ -209,22 +209,11 @@ void build_numeric_for(Builder *builder) {
     }
 }
 
-/* The step of the loop whose body starts at `header`, if the source gives it as an integer. */
-static Node *literal_step(Builder *builder, uint32_t header) {
-    const Prototype *prototype = builder->frame->prototype;
-    uint32_t prepare = header - 2;
-    for (uint32_t pc = 0; pc < prepare; pc++)
-        if (instruction_jumps(prototype->code[pc]) && prototype->code[pc].b == prepare)
-            return NULL;
-    return prototype->code[prepare - 1].opcode == OP_CONSTANT
-               ? constant_node(builder, prototype->code[prepare - 1].b)
-               : NULL;
-}
-
 void type_entered_for(Builder *builder) {
     int first = builder->path.top - FOR_SLOTS;
     Slot *slots = &builder->path.slots[first];
-    Node *step = literal_step(builder, builder->frame->pc);
+    /* The body follows a FOR_PREPARE and a FOR_ENTER. */
+    Node *step = literal_in_slot(builder, builder->frame->pc - 2, (unsigned)first + FOR_STEP);
     KindSet kinds = KINDS_NUMBER;
     for (int which = FOR_INDEX; which <= FOR_STEP; which++)
         slots[which].value->kinds = kinds;

@@ -1,7 +1,8 @@
 /* The stack of nodes, and how the frame's memory follows it.
  *
- * A slot is written to memory only when a call needs it there, as an argument or as a root for the
- * collector, and not again until its value changes. Numbers stay in registers across calls. */
+ * A slot is written to memory only when a call needs it there, and not again until its value
+ * changes. Any callee may ask the debug library for the locals of its callers, so a call that is
+ * not inlined needs them all. A poll needs only the objects. */
 #include "jit/build/builder.h"
 
 Node *peek(const Builder *builder, int distance) {
@@ -83,12 +84,12 @@ void spill_from(Builder *builder, int first) {
         spill_slot(builder, slot);
 }
 
-void spill_if_object(Builder *builder, int slot) {
-    const Node *value = builder->path.slots[slot].value;
-    bool is_root = value && value->kind != NODE_LINK && value->representation == REP_VALUE &&
-                   (known_kinds(builder, value) & KINDS_OBJECT);
-    /* The debug library can read and write only what is in the frame. */
-    if (is_root || builder->keeps_locals)
+void spill_for_call(Builder *builder, int slot) {
+    const Path *path = &builder->path;
+    const Node *value = path->slots[slot].value;
+    /* The frame map can name a constant function. A variable has to be in memory, to be set. */
+    bool is_function = slot + 1 < path->top && !path->slots[slot + 1].value;
+    if (!(is_function && value && value->kind == NODE_LINK))
         spill_slot(builder, slot);
 }
 
@@ -175,9 +176,7 @@ Node *call_leaf(Builder *builder, Helper helper, Representation result, RegionSe
     return node;
 }
 
-Node *safepoint(Builder *builder, int callee_base) {
-    for (int slot = FRAME_FUNCTION; slot < builder->path.top; slot++)
-        spill_if_object(builder, slot);
+static Node *site_node(Builder *builder, int callee_base) {
     State *state = capture_state(builder, builder->frame, builder->frame->pc);
     state->callee_base = callee_base;
     state->is_tail_call = callee_base && builder->instruction.opcode == OP_TAIL_CALL;
@@ -185,6 +184,22 @@ Node *safepoint(Builder *builder, int callee_base) {
     return emit(
         builder,
         (Node){.kind = NODE_SITE, .representation = REP_WORD, .state = state, .is_pinned = true});
+}
+
+Node *safepoint(Builder *builder, int callee_base) {
+    for (int slot = FRAME_FUNCTION; slot < builder->path.top; slot++)
+        spill_for_call(builder, slot);
+    return site_node(builder, callee_base);
+}
+
+Node *collection_point(Builder *builder) {
+    for (int slot = FRAME_FUNCTION; slot < builder->path.top; slot++) {
+        const Node *value = builder->path.slots[slot].value;
+        if (value && value->kind != NODE_LINK && value->representation == REP_VALUE &&
+            (known_kinds(builder, value) & KINDS_OBJECT))
+            spill_slot(builder, slot);
+    }
+    return site_node(builder, 0);
 }
 
 Node *call_address(Builder *builder, Node *address, Representation result, Node **arguments,

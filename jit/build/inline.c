@@ -69,13 +69,22 @@ static Verdict find_obstacle(const Builder *builder, const Prototype *prototype)
     if (builder->instruction.opcode == OP_TAIL_CALL && !builder->frame->continuation &&
         builder->graph->prototype->is_vararg)
         return VERDICT_VARARG_TAIL;
-    if (prototype->length > 4 * HOT_SIZE)
-        return VERDICT_TOO_LARGE;
     CallSite call = current_call(builder);
     int end = builder->path.top + 2 * prototype->parameter_count + FRAME_HEADER +
               prototype->frame_size + call.count;
     return end > builder->slot_limit || call.count > NATIVE_FREE_SLOTS ? VERDICT_FRAME_FULL
                                                                        : VERDICT_INLINED;
+}
+
+/* A callee that is less well known than its caller would bring generic code into it. */
+static bool lacks_profile(Builder *builder, Prototype *prototype) {
+    return prototype->site_count && current_site(builder)->evidence == EVIDENCE_OBSERVED &&
+           profile_of(builder, prototype)->sites[0].evidence != EVIDENCE_OBSERVED;
+}
+
+bool can_inline(Builder *builder, const Routine *callee) {
+    return find_obstacle(builder, callee->prototype) == VERDICT_INLINED &&
+           !lacks_profile(builder, callee->prototype);
 }
 
 bool should_inline(Builder *builder, const Routine *callee, double share) {
@@ -84,16 +93,13 @@ bool should_inline(Builder *builder, const Routine *callee, double share) {
                          .frequency = builder->path.frequency * share};
     if (share < SOLE_CALLEE_SHARE && builder->frame->inliner)
         decision.frequency *= NESTED_CHOICE_WEIGHT;
+    if (decision.verdict == VERDICT_INLINED && callee->prototype->length > 4 * HOT_SIZE)
+        decision.verdict = VERDICT_TOO_LARGE;
+    if (decision.verdict == VERDICT_INLINED && lacks_profile(builder, callee->prototype))
+        decision.verdict = VERDICT_UNPROFILED;
     if (decision.verdict == VERDICT_INLINED) {
-        const Profile *profile = profile_of(builder, callee->prototype);
-        /* A callee that is less well known than its caller would bring generic code into it. */
-        if (callee->prototype->site_count && profile->sites[0].evidence != EVIDENCE_OBSERVED &&
-            current_site(builder)->evidence == EVIDENCE_OBSERVED) {
-            decision.verdict = VERDICT_UNPROFILED;
-        } else {
-            decision.size = expected_size(profile);
-            judge_size(builder, &decision);
-        }
+        decision.size = expected_size(profile_of(builder, callee->prototype));
+        judge_size(builder, &decision);
     }
     explain_decision(builder, decision);
     return decision.verdict == VERDICT_INLINED;
@@ -128,7 +134,7 @@ static void receive_arguments(Builder *builder, Frame *frame, const Prototype *p
     }
 }
 
-void inline_call(Builder *builder, Node *routine, Node *proof) {
+void inline_call(Builder *builder, Node *routine, Node *proof, const BaseCase *base_case) {
     Frame *caller = builder->frame;
     const Routine *callee =
         manifest_pointer(&builder->graph->manifest, (LinkIndex)routine->immediate);
@@ -139,6 +145,7 @@ void inline_call(Builder *builder, Node *routine, Node *proof) {
                                  .wanted = call.wanted};
     Frame frame = {.inliner = caller,
                    .proof = proof,
+                   .base_case = base_case,
                    .scale = builder->path.frequency,
                    .key = ((caller->key + caller->pc) * 0x9E3779B97F4A7C15U ^ callee->target) *
                           0xBF58476D1CE4E5B9U};
@@ -159,9 +166,9 @@ void inline_call(Builder *builder, Node *routine, Node *proof) {
     receive_arguments(builder, &frame, callee->prototype);
     frame_prepare(builder, &frame, routine);
     split_profile(builder, &frame);
-    builder->inlined_size += expected_size(frame.profile);
+    builder->inlined_size += base_case ? TINY_SIZE : expected_size(frame.profile);
     builder->graph->inlined_count++;
-    explain_inlining(builder, callee);
+    explain_inlining(builder, &frame);
 
     builder->frame = &frame;
     audit_call(builder);

@@ -69,6 +69,53 @@ static bool is_counted(const Frame *frame, uint32_t header) {
     return prototype->code[last].opcode == OP_FOR_LOOP && prototype->code[last].b == header;
 }
 
+static bool uses_slot(const Prototype *prototype, uint32_t first, uint32_t end, Opcode opcode,
+                      unsigned slot) {
+    for (uint32_t pc = first; pc < end; pc++)
+        if (prototype->code[pc].opcode == opcode && prototype->code[pc].a == slot)
+            return true;
+    return false;
+}
+
+Node *literal_in_slot(Builder *builder, uint32_t pc, unsigned slot) {
+    const Prototype *prototype = builder->frame->prototype;
+    uint32_t push = pc;
+    while (push > 0 && prototype->depths[push] > slot) {
+        Instruction instruction = prototype->code[--push];
+        if (instruction_pops(instruction) &&
+            prototype->depths[push] - instruction_pops(instruction) <= slot)
+            return NULL;
+    }
+    for (uint32_t i = 0; i < push; i++)
+        if (instruction_jumps(prototype->code[i]) && prototype->code[i].b > push &&
+            prototype->code[i].b <= pc)
+            return NULL;
+    return prototype->depths[push] == slot && prototype->code[push].opcode == OP_CONSTANT
+               ? constant_node(builder, prototype->code[push].b)
+               : NULL;
+}
+
+/* After `local size = 256`, a unit for the whole function would know that number. Only the debug
+ * library can have changed it. */
+static void enter_with_literals(Builder *builder, uint32_t header) {
+    const Prototype *prototype = builder->frame->prototype;
+    uint32_t end = builder->frame->loop_ends[header];
+    for (uint32_t i = 0; i < prototype->local_count; i++) {
+        LocalInfo local = prototype->locals[i];
+        if (header < local.first_pc || header >= local.end_pc ||
+            !uses_slot(prototype, header, end, OP_GET_LOCAL, local.slot) ||
+            uses_slot(prototype, local.first_pc, local.end_pc, OP_SET_LOCAL, local.slot))
+            continue;
+        Node *literal = literal_in_slot(builder, local.first_pc, local.slot);
+        Slot *slot = &builder->path.slots[local.slot];
+        if (!literal || !node_is_constant(literal) || (literal->kinds & KINDS_OBJECT))
+            continue;
+        guard(builder, machine(builder, LOW_EQUAL, slot->value, boxed(builder, literal)),
+              checkpoint(builder), exit_cause(builder, EXIT_LOOP_TYPES, "a local was changed"));
+        slot->value = literal;
+    }
+}
+
 void enter_at_loop(Builder *builder) {
     Frame *frame = builder->frame;
     const Prototype *prototype = frame->prototype;
@@ -85,6 +132,8 @@ void enter_at_loop(Builder *builder) {
     frame->scale = frequency > 0 ? ENTERED_LOOP_FREQUENCY / frequency : 1;
     if (is_counted(frame, header))
         type_entered_for(builder);
+    if (!current_history(builder).keeps_loop_boxed)
+        enter_with_literals(builder, header);
 }
 
 static LoopGuess *find_guess(Builder *builder, int slot_count) {
@@ -224,7 +273,7 @@ void open_loop(Builder *builder) {
     int variable = open->is_counted ? path->top - FOR_SLOTS + FOR_VARIABLE : INT32_MIN;
     for (int slot = FRAME_FUNCTION; guess->has_safepoint && slot < path->top; slot++)
         if (slot < frame->base || (!guess->phis[slot - frame->base].is_needed && slot != variable))
-            spill_if_object(builder, slot);
+            spill_for_call(builder, slot);
 
     NaturalLoop *loop = open->loop = arena_allocate(arena, sizeof *loop);
     *loop = (NaturalLoop){.outer = builder->loop,
@@ -251,6 +300,7 @@ void open_loop(Builder *builder) {
         if (guess->phis[slot - frame->base].is_needed && slot != variable)
             block_append(loop->header, path->slots[slot].value);
     clobber(builder, guess->written);
+    path->has_polled = false;
     save_path(builder, &open->start);
     open->allocations = builder->allocations;
     open->safepoints = builder->safepoints;
@@ -270,7 +320,8 @@ bool build_back_edge(Builder *builder, uint32_t header) {
 
 static void build_poll(Builder *builder, const OpenLoop *open) {
     bool allocates = builder->allocations != open->allocations;
-    if (!allocates && open->is_brief && builder->loops_opened == open->loops_opened)
+    if (builder->path.has_polled ||
+        (!allocates && open->is_brief && builder->loops_opened == open->loops_opened))
         return;
     Node *requests =
         load_word(builder, MEMBER(builder->vm_node, Vm, requests, REGION_UNTRACKED), NULL);
@@ -286,7 +337,7 @@ static void build_poll(Builder *builder, const OpenLoop *open) {
     branch_unless(builder, negation(builder, is_quiet), 0, &quiet);
     Node *goes_on =
         call_leaf(builder, HELPER_POLL, REP_WORD, REGIONS(REGION_SAFEPOINT),
-                  ARGUMENTS(builder->vm_node, builder->base_node, safepoint(builder, 0)));
+                  ARGUMENTS(builder->vm_node, builder->base_node, collection_point(builder)));
     guard(builder, machine(builder, LOW_NOT_EQUAL, goes_on, word(builder, 0)),
           capture_state(builder, builder->frame, open->header), cause);
     join_here(builder, &quiet);

@@ -133,8 +133,15 @@ void store(Builder *builder, Place place, Node *value) {
         builder->path.checkpoint = NULL;
 }
 
+/* The collector knows of such a value already, so moving it about, as a swap does, is no news. */
+static bool is_item_of(const Node *value, const Node *table) {
+    const Node *array = value->kind == NODE_LOAD ? value->inputs[0] : NULL;
+    return array && array->kind == NODE_LOAD && array->inputs[0] == table &&
+           array->representation == REP_WORD && array->immediate == offsetof(Table, array);
+}
+
 void store_value(Builder *builder, Place place, Node *value, Node *holder) {
-    bool needs_barrier = !is_fresh(builder, holder);
+    bool needs_barrier = !is_fresh(builder, holder) && !is_item_of(value, holder);
     KindSet kinds = known_kinds(builder, value);
     if (needs_barrier && value->representation == REP_WORD && !node_is_small(value)) {
         /* Only the rare path, which makes a box, has an object to report. */

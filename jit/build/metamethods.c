@@ -38,7 +38,7 @@ void inline_metamethod(Builder *builder, Node *handler, Node **arguments, uint32
     for (uint32_t i = 0; i < count; i++)
         push(builder, arguments[i]);
     builder->instruction = call_of(count);
-    inline_call(builder, ask(builder, ASK_ROUTINE_OF, handler, 0), NULL);
+    inline_call(builder, ask(builder, ASK_ROUTINE_OF, handler, 0), NULL, NULL);
 }
 
 /* As the interpreter's finish_operation does. */

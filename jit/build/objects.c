@@ -109,9 +109,14 @@ static Place upvalue_place(Node *closure, unsigned index) {
 static Node *upvalue_cell(Builder *builder, unsigned index) {
     const Frame *frame = builder->frame;
     Node *closure = builder->path.slots[frame->base + FRAME_FUNCTION].value;
-    return closure->kind == NODE_LINK
-               ? ask(builder, ASK_UPVALUE, closure, index)
-               : load_value(builder, upvalue_place(closure, index), KINDS(KIND_CELL), frame->proof);
+    if (closure->kind == NODE_LINK)
+        return ask(builder, ASK_UPVALUE, closure, index);
+    /* Many closures may share the cell. If the closure that they have it from dies, so does the
+     * code. */
+    const Node *routine = link_node(builder, frame->link);
+    if (ask(builder, ASK_OUTER_CLOSURE, routine, index))
+        return ask(builder, ASK_OUTER_UPVALUE, routine, index);
+    return load_value(builder, upvalue_place(closure, index), KINDS(KIND_CELL), frame->proof);
 }
 
 static Node *load_cell(Builder *builder, Node *cell) {

@@ -50,7 +50,9 @@ static const char STUB[] = "\t.text\n"
                            "\tpopq %\\r\n"
                            "\t.endr\n"
                            "\tret $48\n"
-                           "\t.cfi_endproc\n" LOW_STUB_END ":\n";
+                           "\t.cfi_endproc\n" LOW_STUB_END ":\n"
+                           /* Or perf would give the next function that name. */
+                           "\tint3\n";
 
 _Static_assert(LOW_ARGUMENT_LIMIT == 6, "the stub has a slot for each argument");
 

@@ -76,14 +76,8 @@ static Value jit_tail_call(Vm *vm, Value *base, int64_t count, Link site) {
                : result;
 }
 
-/* Leaves a call's results in their slots, at least `wanted` of them, and their number in the VM. */
-static void jit_spread_results(Vm *vm, Value *callee, Value result, int64_t wanted) {
-    frame_spread_results(vm, callee, result, wanted);
-    if (result != VALUE_MULTIPLE)
-        vm->result_count = 1;
-}
-
-/* The same for an inlined function that returns `fixed` values and then open ones. */
+/* Leaves in a call's slots, and pads to `wanted`, what an inlined function returns: `fixed` values
+ * and then open ones. */
 static void jit_move_results(Vm *vm, Value *callee, const Value *values, int64_t fixed,
                              int64_t wanted) {
     vm->result_count += fixed;

@@ -11,7 +11,7 @@
 #define HELPERS(X)                                                                                 \
     X(ENTER, jit_enter) X(ENTER_VARARG, frame_enter_vararg) X(EXIT, jit_exit)                      \
     X(CALL, jit_call) X(CALL_NATIVE, jit_call_native) X(TAIL_CALL, jit_tail_call)                  \
-    X(RETURN, frame_return) X(SPREAD_RESULTS, jit_spread_results) X(MOVE_RESULTS, jit_move_results)\
+    X(RETURN, frame_return) X(SPREAD_RESULTS, frame_spread_results) X(MOVE_RESULTS, jit_move_results)\
     X(POLL, jit_at_poll) X(VARARGS, jit_at_varargs) X(ARITHMETIC, jit_at_arithmetic)               \
     X(COMPARE, jit_at_compare) X(LENGTH, jit_at_length) X(CONCAT, jit_at_concat)                   \
     X(GET, jit_at_get) X(SET, jit_at_set) X(GET_FIELD, jit_at_get_field)                           \

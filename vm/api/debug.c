@@ -107,7 +107,7 @@ const char *lua_getlocal(lua_State *state, const lua_Debug *record, int number) 
     Activation activation;
     Value value = VALUE_NIL;
     const char *name = find_activation(state, record, &activation)
-                           ? activation_get_local(state->vm, &activation, number, &value)
+                           ? activation_get_local(&activation, number, &value)
                            : NULL;
     if (name)
         api_push(state, value);

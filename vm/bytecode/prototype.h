@@ -107,10 +107,6 @@ const char *prototype_local_name(const Prototype *prototype, uint32_t pc, unsign
 const char *prototype_describe_slot(const Prototype *prototype, uint32_t pc, unsigned slot,
                                     const char **name);
 
-/* Whether it or a function inside it names debug.getlocal or debug.setlocal, or does more with the
- * debug library than take a field of it by name. */
-bool prototype_can_reach_locals(const Prototype *prototype);
-
 /* Lists the bytecode of one function, without its children. */
 void prototype_disassemble(const Prototype *prototype, FILE *out);
 

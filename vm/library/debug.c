@@ -162,7 +162,7 @@ static Value debug_getlocal(Vm *vm, Value *arguments, int count) {
     }
     Activation activation = level_argument(vm, arguments, count, target);
     Value value;
-    const char *name = activation_get_local(vm, &activation, number, &value);
+    const char *name = activation_get_local(&activation, number, &value);
     return name ? vm_return_pair(vm, library_text(vm, name), value) : VALUE_NIL;
 }
 

@@ -12,6 +12,7 @@ struct RoutineTable {
     VECTOR(Routine *) all;  /* oldest first */
     uint32_t old_count;     /* how many of them the last collection kept */
     VECTOR(Routine *) sole; /* those that got their sole closure since then */
+    bool has_joined_upvalues;
 };
 
 /* The routines that descend from one load share this, since any of them keeps all the code. */
@@ -72,6 +73,8 @@ void routines_sweep(Vm *vm, bool full) {
         Routine *routine = table->all.items[i];
         if (gc_is_marked(vm, &routine->header)) {
             forget_dead_closure(vm, routine);
+            if (routine->parent && !gc_is_marked(vm, &routine->parent->header))
+                routine->parent = NULL;
             table->all.items[kept++] = routine;
         } else {
             routine_free(vm, routine);
@@ -142,6 +145,7 @@ void routine_load_constants(Vm *vm, Routine *routine) {
 Routine *routine_child(Vm *vm, Routine *routine, uint32_t index) {
     if (UNLIKELY(!routine->children[index])) {
         routine->children[index] = routine_new(vm, routine->prototype->children[index]);
+        routine->children[index]->parent = routine;
         routine->children[index]->charge = routine->charge;
         routine->charge->routines++;
         gc_barrier(vm, &routine->header, value_from_object(routine->children[index]));
@@ -177,11 +181,17 @@ Closure *closure_new(Vm *vm, Routine *routine) {
     return closure;
 }
 
-void routines_keep_locals(Vm *vm) {
-    if (!vm->inspects_locals) {
-        vm->inspects_locals = true;
-        break_assumption(vm);
+Closure *routine_outer_closure(const Vm *vm, const Routine *routine, uint64_t *index) {
+    while (!vm->routine_table->has_joined_upvalues && routine->parent) {
+        UpvalueInfo upvalue = routine->prototype->upvalues[*index];
+        if (upvalue.from_slot)
+            break;
+        *index = upvalue.index;
+        routine = routine->parent;
+        if (routine->sole_closure)
+            return routine->sole_closure;
     }
+    return NULL;
 }
 
 typedef struct Adoption {
@@ -204,8 +214,6 @@ Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment) {
     Routine *routine = adoption.routine;
     if (!routine)
         vm_raise_memory_error(vm);
-    if (!vm->inspects_locals && prototype_can_reach_locals(prototype))
-        routines_keep_locals(vm);
     Closure *closure = closure_new(vm, routine);
     for (unsigned i = 0; i < routine->upvalue_count; i++)
         closure->upvalues[i] = cell_new(vm, i == 0 ? environment : VALUE_NIL);
@@ -214,6 +222,7 @@ Closure *closure_from_chunk(Vm *vm, Prototype *prototype, Value environment) {
 
 void closure_replace_upvalue(Vm *vm, Closure *closure, unsigned index, Cell *cell) {
     closure->upvalues[index] = cell;
+    vm->routine_table->has_joined_upvalues = true;
     gc_barrier(vm, &closure->header, value_from_object(cell));
     break_assumption(vm);
 }

@@ -39,6 +39,7 @@ struct Routine {
     bool is_vararg;
     uint64_t target; /* names this routine in call feedback */
     Prototype *prototype;
+    Routine *parent;           /* weak; NULL in a main chunk */
     Closure *sole_closure;     /* weak; NULL unless exactly one was ever made */
     struct Quickened *details; /* what else quickening made */
     void *compiler_state;      /* the compiler's; one block, freed with the routine */
@@ -133,8 +134,9 @@ ALWAYS_INLINE void cell_set(Vm *vm, Cell *cell, Value value) {
 /* Oldest first; valid until the next is made or collected. */
 Routine *const *routines_all(const Vm *vm, uint32_t *count);
 
-/* From now on, compiled code keeps its locals where the debug library finds them. */
-void routines_keep_locals(Vm *vm);
+/* The sole closure of an enclosing function from which every closure of `routine` has upvalue
+ * `*index`; or NULL. Makes `*index` that closure's number for it. */
+Closure *routine_outer_closure(const Vm *vm, const Routine *routine, uint64_t *index);
 
 /* The live routine with that `target`, or NULL. */
 Routine *routine_find(const Vm *vm, uint64_t target);

@@ -187,23 +187,6 @@ static const char *find_local(const Activation *activation, int number, int64_t 
     return NULL;
 }
 
-/* Code that was compiled before the debug library was in reach may have a local in a register, or
- * take it for constant. An error is better than a wrong value or a lost store. */
-static Value access_slot(Vm *vm, const Activation *activation, int64_t slot, bool is_store) {
-    routines_keep_locals(vm);
-    const CompiledSite *site = site_at(activation->position);
-    int64_t physical = activation->base + slot - activation->physical_base;
-    if (!site || physical < 0 || site->map->slots[physical].state == SLOT_IN_FRAME)
-        return activation->base[slot];
-    Value value = compiled_slot(site, activation->physical_base, (int)physical);
-    SlotState state = site->map->slots[physical].state;
-    bool is_constant = state == SLOT_IMMEDIATE || state == SLOT_LINKED;
-    if (!is_constant || (is_store && !value_is(value, KIND_CELL)))
-        vm_error(vm, "cannot reach a local of a function that was compiled before any code named "
-                     "debug.getlocal or debug.setlocal");
-    return value;
-}
-
 int activation_first_transfer(const Activation *activation) {
     const Prototype *prototype = activation->prototype;
     bool are_parameters = prototype && activation->pc == 0;
@@ -233,7 +216,7 @@ bool activation_invalidate(const Activation *activation) {
     return site;
 }
 
-const char *activation_get_local(Vm *vm, const Activation *activation, int number, Value *value) {
+const char *activation_get_local(const Activation *activation, int number, Value *value) {
     int64_t slot = 0;
     const char *name = find_local(activation, number, &slot);
     const Value *transfer = name ? NULL : find_transfer(activation, number);
@@ -242,7 +225,7 @@ const char *activation_get_local(Vm *vm, const Activation *activation, int numbe
         return temporary_name(activation);
     }
     if (name) {
-        *value = access_slot(vm, activation, slot, false);
+        *value = activation->base[slot];
         if (value_is(*value, KIND_CELL))
             *value = value_as_cell(*value)->value;
     }
@@ -258,7 +241,7 @@ const char *activation_set_local(Vm *vm, const Activation *activation, int numbe
             *transfer = value;
         return transfer ? temporary_name(activation) : NULL;
     }
-    Value old = access_slot(vm, activation, slot, true);
+    Value old = activation->base[slot];
     if (value_is(old, KIND_CELL)) {
         cell_set(vm, value_as_cell(old), value);
         return name;

@@ -39,7 +39,7 @@ const char *activation_name(const Vm *vm, const Activation *activation, const ch
 const char *activation_callee_name(const Vm *vm, const Activation *caller, const char **name);
 
 /* Local `number` as debug.getlocal counts them: returns its name, or NULL. */
-const char *activation_get_local(Vm *vm, const Activation *activation, int number, Value *value);
+const char *activation_get_local(const Activation *activation, int number, Value *value);
 const char *activation_set_local(Vm *vm, const Activation *activation, int number, Value value);
 
 /* The number, among the locals, of the first value that is transferred. */
