@@ -10,7 +10,7 @@ return {
     report = {"print(table.unpack(list))", "print(table.unpack(other))", "print(table.unpack(reals))",
               "print(table.unpack(sparse, -2, 20))"},
     list = {"list", "list", "other", "grid[$position]"},
-    position = {"`1..4`", "$count % 4 + 1", "($int & 3) + 1", "$count % 4 + 1.0"},
+    position = {"`1..4`", "$count % 4 + 1", "($int & 7) % 4 + 1", "$count % 4 + 1.0"},
     key = {"$count % `4..20`", "$int % 12 - 2", "$int", "`1..9`", "$count % 8 / 2", "$edge_int",
            '`true "x" p 2^53 (-0.0)`', "$str"},
     int = {
