@@ -6,6 +6,8 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 # Lua's integers wrap, its floats are never fused, and the heap reuses memory across types.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -fwrapv -ffp-contract=off -fno-math-errno \
             -fno-strict-aliasing -U_FORTIFY_SOURCE -fcf-protection=none -fno-stack-protector
+# Loading as a pair two fields that were just stored one by one stalls the processor.
+LANGUAGE += -fno-tree-slp-vectorize
 # One set of objects serves tvm and the shared library. Since its symbols are hidden, the linker
 # gives tvm the same direct calls as without -fPIC.
 SHAREABLE := -fPIC -fvisibility=hidden
@@ -37,7 +39,7 @@ $(BUILD)/tvm: $(call objects,$(CLI_SOURCES) $(API_SOURCES)) $(BUILD)/libtvm.a
 $(BUILD)/tvm-jit: $(call objects,$(WORKER_SOURCES) vm/base.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lgccjit
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(SHAREABLE) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -62,6 +62,10 @@ lua_State *luaL_newstate(void) {
 
 lua_State *lua_newstate(lua_Alloc allocator, void *data) {
     lua_State *state = tvm_newstate(NULL);
+    if (state && !heap_set_lender(state->vm, allocator, data)) {
+        lua_close(state);
+        return NULL;
+    }
     if (state)
         lua_setallocf(state, allocator, data);
     return state;

@@ -19,9 +19,13 @@ static const char *const kinds[] = {
 
 #define FACT(bit) [__builtin_ctzll(bit) - INDEX_FACT_SHIFT]
 static const char *const facts[] = {
-    FACT(INDEX_IN_ARRAY) = "item",           FACT(INDEX_HOLE) = "hole",
-    FACT(INDEX_OUTSIDE_ARRAY) = "hash",      FACT(INDEX_METAMETHOD) = "metamethod",
+    FACT(INDEX_IN_ARRAY) = "item",
+    FACT(INDEX_HOLE) = "hole",
+    FACT(INDEX_OUTSIDE_ARRAY) = "hash",
+    FACT(INDEX_METAMETHOD) = "metamethod",
     FACT(INDEX_HAS_METATABLE) = "metatable",
+    FACT(INDEX_FIELD) = "field",
+    FACT(INDEX_ENTRY) = "entry",
 };
 
 #define X(name, text) [TARGET_NATIVE + BUILTIN_##name] = (text),

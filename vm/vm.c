@@ -72,6 +72,7 @@ bool vm_take_request(Vm *vm, Request request) {
 void vm_poll(Vm *vm) {
     if (vm->requests & REQUEST_STOP)
         group_park(vm);
+    api_apply_hooks(vm);
     if (vm_take_request(vm, REQUEST_COLLECTION))
         gc_collect(vm, COLLECT_AS_NEEDED);
     if (vm_take_request(vm, REQUEST_FINALIZERS))

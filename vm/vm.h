@@ -36,7 +36,8 @@ typedef enum Request {
     REQUEST_COLLECTION = 1,
     REQUEST_FINALIZERS = 2,
     REQUEST_INTERRUPT = 4,
-    REQUEST_STOP = 8, /* another thread is ending the process */
+    REQUEST_STOP = 8,   /* another thread is ending the process */
+    REQUEST_HOOKS = 16, /* see lua_sethook */
 } Request;
 
 typedef enum Counting { COUNTING_OFF, COUNTING_EXACT, COUNTING_DECIMATED } Counting;
@@ -88,6 +89,7 @@ struct Vm {
     uint32_t hook_count; /* of coroutines that have a hook */
 
     Array *empty_array;
+    Value absent;            /* always nil: where compiled code finds a key that is not there */
     const Shape **shapes;    /* by ShapeId */
     LayoutName *shape_names; /* by ShapeId */
     LayoutName *class_names; /* by ClassId */

@@ -258,6 +258,8 @@ const char *words_for_helper(Helper helper) {
     case HELPER_BARRIER: return "write barrier";
     case HELPER_TYPE_NAME: return "type";
     case HELPER_SUBSTRING: return "string.sub";
+    case HELPER_RANDOM_FLOAT:
+    case HELPER_RANDOM_INTEGER: return "math.random";
     case HELPER_SHIFT_LEFT: return "shift by a variable";
     case HELPER_FLOAT_MODULO: return "% of floats";
     case HELPER_FLOAT_POWER: return "^";

@@ -72,7 +72,7 @@ static Node *sign_mask(Builder *builder, Node *integer) {
 }
 
 /* C truncates where Lua rounds down, and the two differ when the remainder is negative. */
-static Node *divide_integers(Builder *builder, Node *x, Node *y, bool wants_remainder) {
+Node *divide_integers(Builder *builder, Node *x, Node *y, bool wants_remainder) {
     require(builder, machine(builder, LOW_LESS, word(builder, 0), y),
             "a divisor that is not positive");
     if (node_is_constant(y) && y->immediate > 0 && (y->immediate & (y->immediate - 1)) == 0)
@@ -125,6 +125,31 @@ static Node *integer_result(Builder *builder, Node *x, Node *y) {
     }
 }
 
+/* A whole divisor times the quotient is a whole number that a float holds exactly, so nothing is
+ * rounded but the quotient. If that was rounded up, the remainder is negative. */
+static Node *float_remainder(Builder *builder, Node *x, Node *y) {
+    Join unusual = {0};
+    Join done = {0};
+    if (is_reachable(builder)) {
+        Node *quotient = machine(builder, LOW_FLOOR, machine(builder, LOW_DIVIDE, x, y), NULL);
+        Node *rest = machine(builder, LOW_SUBTRACT, x, machine(builder, LOW_MULTIPLY, quotient, y));
+        Node *conditions[] = {
+            machine(builder, LOW_EQUAL, machine(builder, LOW_FLOOR, y, NULL), y),
+            machine(builder, LOW_LESS, real(builder, 0), y),
+            machine(builder, LOW_LESS, real(builder, 0), x),
+            machine(builder, LOW_LESS, x, real(builder, 0x1p52)),
+            machine(builder, LOW_LESS_EQUAL, real(builder, 0), rest),
+        };
+        for (size_t i = 0; i < COUNT_OF(conditions); i++)
+            branch_unless(builder, conditions[i], 0.95, &unusual);
+        push(builder, rest);
+        join_add(builder, &done);
+        join_enter(builder, &unusual);
+    }
+    push(builder, call_pure(builder, HELPER_FLOAT_MODULO, REP_FLOAT, ARGUMENTS(x, y)));
+    return join_value(builder, &done);
+}
+
 static Node *float_result(Builder *builder, Node *x, Node *y) {
     switch (builder->instruction.opcode) {
     case OP_ADD: return machine(builder, LOW_ADD, x, y);
@@ -132,7 +157,7 @@ static Node *float_result(Builder *builder, Node *x, Node *y) {
     case OP_MUL: return machine(builder, LOW_MULTIPLY, x, y);
     case OP_DIV: return machine(builder, LOW_DIVIDE, x, y);
     case OP_IDIV: return machine(builder, LOW_FLOOR, machine(builder, LOW_DIVIDE, x, y), NULL);
-    case OP_MOD: return call_pure(builder, HELPER_FLOAT_MODULO, REP_FLOAT, ARGUMENTS(x, y));
+    case OP_MOD: return float_remainder(builder, x, y);
     case OP_POW:
         return y == real(builder, 2)
                    ? machine(builder, LOW_MULTIPLY, x, x)

@@ -234,6 +234,8 @@ Node *peek(const Builder *builder, int distance);
 void push(Builder *builder, Node *node);
 /* Pops `count` values, and pushes `result` unless it is NULL. */
 void replace(Builder *builder, int count, Node *result);
+/* Replaces an instruction's operands by what it leaves. */
+void finish_instruction(Builder *builder, Instruction instruction, Node *result);
 void set_slot(Builder *builder, int slot, Node *node);
 Place slot_place(const Builder *builder, int slot);
 Node *address_in(Builder *builder, Node *start, int64_t offset);
@@ -437,6 +439,8 @@ OperandKinds operand_kinds(const Builder *builder, const Node *left, const Node 
 /* Adds the two cases, the likelier first, each with the kinds that it is for as its key. */
 void add_number_cases(Cases *cases, const OperandKinds *kinds, Case integers, Case floats);
 void require_operands(Builder *builder, Node *x, Node *y, Observation kinds);
+/* `x // y` of two words, or `x % y`. Requires `y` to be positive. */
+Node *divide_integers(Builder *builder, Node *x, Node *y, bool wants_remainder);
 /* Both have one representation. */
 Node *compare(Builder *builder, Opcode opcode, Node *x, Node *y);
 /* Returns it unboxed. */
@@ -468,10 +472,14 @@ Node *require_cached(Builder *builder, Node *table, Place *place);
 Node *require_inherited(Builder *builder, Node *object, Node *key);
 
 Node *array_of(Builder *builder, Node *table, Node *proof);
-/* `index` counts from 0. */
+Node *array_capacity(Builder *builder, Node *array);
+/* An index counts from 0. index_of requires an integer. */
+Node *index_of(Builder *builder, Node *key);
+Node *array_has_index(Builder *builder, Node *array, Node *index);
 Place item_place(Node *array, Node *index);
 Node *array_length(Builder *builder, Node *table, Node *proof);
 Node *string_length(Builder *builder, Node *string, Node *proof);
+void require_short_string(Builder *builder, Node *string);
 /* A table without a metatable. */
 Node *require_plain_table(Builder *builder, Node *table);
 /* `table` must be known to be one. */
@@ -480,6 +488,19 @@ void append_item(Builder *builder, Node *table, Node *key, Node *value);
 /* Returns the item, or nil if there is none. */
 Node *remove_last_item(Builder *builder, Node *table);
 void try_set(Builder *builder, Node *table, Node *key, Node *value);
+
+/* probes.c: `seen` has the kind of key to require, INDEX_FIELD or INDEX_ENTRY, and whether the
+ * table may have a metatable. */
+
+/* At a site that runs less often for each entry into the unit, a probe is not worth its size. */
+#define PROBED_FREQUENCY 0.1
+
+Node *probe_to_get(Builder *builder, Node *table, Node *key, Observation seen);
+/* Requires the key to have a value already. */
+void probe_to_set(Builder *builder, Node *table, Node *key, Node *value, Observation seen);
+/* Pushes the table's key number `index` outside its array, and its value, if that is easily done.
+ */
+void try_other_key(Builder *builder, Node *table, Node *index, Join *otherwise);
 
 /* metamethods.c: each is about the current instruction's metamethod. */
 

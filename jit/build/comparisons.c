@@ -54,12 +54,7 @@ static void with_floats(Builder *builder, const Case *self) {
 /* A short string equals only itself. */
 static void with_short_string(Builder *builder, const Case *self) {
     (void)self;
-    Node *x = peek(builder, 0);
-    Node *proof = require_kinds(builder, x, KINDS(KIND_STRING));
-    require(builder,
-            machine(builder, LOW_LESS_EQUAL, string_length(builder, x, proof),
-                    word(builder, STRING_SHORT_LIMIT)),
-            "a long string");
+    require_short_string(builder, peek(builder, 0));
     finish_with(builder, boxed);
 }
 

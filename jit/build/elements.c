@@ -1,4 +1,4 @@
-/* Computed keys and lengths. The array part is reached inline, and the rest through shortcuts. */
+/* Computed keys and lengths: by the array, by probes, and failing those by shortcuts. */
 #include "jit/build/builder.h"
 
 static const KindSet NOT_NIL = KINDS_BUT(KINDS(KIND_NIL));
@@ -43,15 +43,28 @@ Node *require_integer(Builder *builder, Node *node) {
     return as_word(builder, node);
 }
 
-/* Requires item `index`, counted from 0, to be within the array's capacity, and loads it. */
+void require_short_string(Builder *builder, Node *string) {
+    Node *proof = require_kinds(builder, string, KINDS(KIND_STRING));
+    require(builder,
+            machine(builder, LOW_LESS_EQUAL, string_length(builder, string, proof),
+                    word(builder, STRING_SHORT_LIMIT)),
+            "a long string");
+}
+
+Node *array_capacity(Builder *builder, Node *array) {
+    return load_word(builder, MEMBER(array, Array, capacity, REGION_ARRAY_POINTER), NULL);
+}
+
+Node *array_has_index(Builder *builder, Node *array, Node *index) {
+    return machine(builder, LOW_BELOW, index, array_capacity(builder, array));
+}
+
 static Node *require_item(Builder *builder, Node *array, Node *index) {
-    Node *capacity = load_word(builder, MEMBER(array, Array, capacity, REGION_ARRAY_POINTER), NULL);
-    Node *proof =
-        require(builder, machine(builder, LOW_BELOW, index, capacity), "outside the array");
+    Node *proof = require(builder, array_has_index(builder, array, index), "outside the array");
     return load_value(builder, item_place(array, index), KINDS_ANY, proof);
 }
 
-static Node *index_of(Builder *builder, Node *key) {
+Node *index_of(Builder *builder, Node *key) {
     return machine(builder, LOW_ADD, require_integer(builder, key), word(builder, -1));
 }
 
@@ -73,6 +86,24 @@ static double share_with(const Builder *builder, Observation bits) {
     for (unsigned i = 0; i < site->case_count; i++)
         share += site->cases[i].key & bits ? site->cases[i].share : 0;
     return share;
+}
+
+/* Adds the site's likeliest probes. Returns whether they take all the keys that it has seen outside
+ * an array. */
+static bool add_probes(Builder *builder, Cases *cases, void (*build)(Builder *, const Case *)) {
+    enum { PROBE_LIMIT = 2 };
+    const SiteProfile *site = current_site(builder);
+    unsigned first = cases->count;
+    bool is_covered = !(site->others & INDEX_OUTSIDE_ARRAY);
+    for (unsigned i = 0; i < site->case_count; i++) {
+        ProfileCase seen = site->cases[i];
+        if ((seen.key & (INDEX_FIELD | INDEX_ENTRY)) && !(seen.key & INDEX_METAMETHOD) &&
+            cases->count - first < PROBE_LIMIT && builder->path.frequency >= PROBED_FREQUENCY)
+            add_case(cases, (Case){build, seen.share, seen.key, .name = "hash probe"});
+        else
+            is_covered &= !(seen.key & INDEX_OUTSIDE_ARRAY);
+    }
+    return is_covered && cases->count > first;
 }
 
 /* Reading. */
@@ -104,6 +135,10 @@ static void get_item(Builder *builder, const Case *self) {
     replace(builder, 2, item);
 }
 
+static void get_by_probe(Builder *builder, const Case *self) {
+    replace(builder, 2, probe_to_get(builder, peek(builder, 1), peek(builder, 0), self->key));
+}
+
 static void get_by_shortcut(Builder *builder, const Case *self) {
     (void)self;
     Node *value = call_leaf(builder, HELPER_TRY_GET, REP_VALUE, 0,
@@ -127,6 +162,8 @@ void build_get_index(Builder *builder) {
     if (takes_holes || (seen & INDEX_IN_ARRAY))
         add_case(&cases, (Case){get_item, share_with(builder, INDEX_IN_ARRAY | INDEX_HOLE),
                                 .key = takes_holes, .name = "array item"});
+    if (add_probes(builder, &cases, get_by_probe))
+        seen &= ~INDEX_OUTSIDE_ARRAY;
     /* The shortcut follows __index tables; if that was a function, its guard fails once. */
     bool speculates = may_speculate(builder);
     if (!speculates)
@@ -149,17 +186,28 @@ static void replace_item(Builder *builder, const Case *self) {
     replace(builder, 3, NULL);
 }
 
-/* Below the border, an item may come and go without moving it. */
-static void set_inner_item(Builder *builder, const Case *self) {
+static void require_other(Builder *builder, Node *key, Node *excluded) {
+    require(builder, machine(builder, LOW_NOT_EQUAL, key, excluded),
+            "a store that moves the border");
+}
+
+/* As array_set does, where the border stays. */
+static void set_any_item(Builder *builder, const Case *self) {
     (void)self;
     Node *table = peek(builder, 2);
     Node *proof = require_plain_table(builder, table);
+    Node *array = array_of(builder, table, proof);
     Node *key = require_integer(builder, peek(builder, 1));
-    require(builder, machine(builder, LOW_BELOW, key, array_length(builder, table, proof)),
-            "at or past the border");
-    require(builder, machine(builder, LOW_NOT_EQUAL, key, word(builder, 0)), "outside the array");
-    store_value(builder, item_place(array_of(builder, table, proof), index_of(builder, key)),
-                peek(builder, 0), boxed(builder, table));
+    Node *index = index_of(builder, key);
+    require(builder, array_has_index(builder, array, index), "outside the array");
+    KindSet kinds = known_kinds(builder, peek(builder, 0));
+    if (kinds & KINDS(KIND_NIL))
+        require_other(builder, key, array_length(builder, table, proof));
+    if (kinds & NOT_NIL) {
+        require_other(builder, index, array_length(builder, table, proof));
+        require_other(builder, key, array_capacity(builder, array));
+    }
+    store_value(builder, item_place(array, index), peek(builder, 0), boxed(builder, table));
     replace(builder, 3, NULL);
 }
 
@@ -221,6 +269,11 @@ void try_set(Builder *builder, Node *table, Node *key, Node *value) {
     clobber(builder, REGIONS_SHAPE | REGIONS_ARRAY | (may_be_field ? REGIONS_FIELDS : 0));
 }
 
+static void set_by_probe(Builder *builder, const Case *self) {
+    probe_to_set(builder, peek(builder, 2), peek(builder, 1), peek(builder, 0), self->key);
+    replace(builder, 3, NULL);
+}
+
 static void set_by_shortcut(Builder *builder, const Case *self) {
     (void)self;
     try_set(builder, peek(builder, 2), peek(builder, 1), peek(builder, 0));
@@ -233,6 +286,13 @@ static void set_in_general(Builder *builder) {
                            boxed(builder, peek(builder, 0))));
     replace(builder, 3, NULL);
     check_validity(builder);
+}
+
+/* Whether the key is `#t + 1`. */
+static bool is_past_length(const Node *key) {
+    const Node *length = key->kind == NODE_MACHINE ? key->inputs[0] : key;
+    return length != key && length->kind == NODE_LOAD && length->width == sizeof(uint32_t) &&
+           length->immediate == offsetof(Array, length);
 }
 
 void build_set_index(Builder *builder) {
@@ -258,9 +318,12 @@ void build_set_index(Builder *builder) {
         else
             add_case(&cases, (Case){set_new_item, .share = mostly_appends ? share : share / 2,
                                     .name = "append"});
-        if (!mostly_appends)
-            add_case(&cases, (Case){set_inner_item, .share = share / 4, .name = "nil item"});
+        /* A loop that has only been seen to fill an array may go on to overwrite it. */
+        if (!is_past_length(peek(builder, 1)))
+            add_case(&cases, (Case){set_any_item, .share = share / 4, .name = "any item"});
     }
+    if (add_probes(builder, &cases, set_by_probe))
+        seen &= ~INDEX_OUTSIDE_ARRAY;
     if (speculates && (seen & (INDEX_HOLE | INDEX_OUTSIDE_ARRAY)))
         add_case(&cases, (Case){set_by_shortcut, .share = 1, .name = "hash store"});
     add_cases_if_all_metamethods(builder, &cases);

@@ -113,6 +113,7 @@ static Node *require_variable(Builder *builder, Node *address, Place *place) {
 typedef struct FieldCases {
     void (*by_layout)(Builder *, const Case *);
     void (*by_cache)(Builder *, const Case *);
+    void (*by_probe)(Builder *, const Case *);
     void (*by_shortcut)(Builder *, const Case *);
     /* Whether `by_layout` does the whole job for that layout; and if not, whether the shortcut can.
      */
@@ -195,6 +196,25 @@ static void build_unobserved(Builder *builder, const FieldCases *ways, Cases *ca
     build_cases(builder, cases, false, generic);
 }
 
+/* One case serves dictionaries of all classes. Returns whether it can do without the shortcut. */
+static bool add_probe(Builder *builder, const FieldCases *ways, Cases *cases, ProfileCase seen) {
+    if (builder->path.frequency * seen.share < PROBED_FREQUENCY ||
+        cases->count == LAYOUT_CASE_LIMIT)
+        return false;
+    unsigned index = 0;
+    while (index < cases->count && cases->items[index].build != ways->by_probe)
+        index++;
+    if (index == cases->count)
+        add_case(cases, (Case){ways->by_probe, .name = "hash probe",
+                               .key = observe_types(0, KINDS(KIND_STRING)) | INDEX_ENTRY});
+    cases->items[index].share += seen.share;
+    if (observed_class(seen.key))
+        cases->items[index].key |= INDEX_HAS_METATABLE;
+    /* Nothing tells whether a store has added the key. */
+    Opcode opcode = builder->instruction.opcode;
+    return !observed_class(seen.key) && opcode != OP_SET_FIELD && opcode != OP_SET_GLOBAL;
+}
+
 static void build_by_profile(Builder *builder, const FieldCases *ways, Cases *cases,
                              void (*generic)(Builder *)) {
     const SiteProfile *site = current_site(builder);
@@ -212,6 +232,10 @@ static void build_by_profile(Builder *builder, const FieldCases *ways, Cases *ca
         ProfileCase item = known ? (ProfileCase){0, 1} : site->cases[i];
         if (!known && (LayoutName)item.key <= KIND_COUNT) {
             needs_shortcut |= only_tables || (LayoutName)item.key != KIND_STRING + 1;
+            continue;
+        }
+        if (!known && observed_shape(item.key) == builder->vm->shape_names[SHAPE_DICTIONARY]) {
+            needs_shortcut |= !add_probe(builder, ways, cases, item);
             continue;
         }
         Node *layout = known ? known : observed_layout(builder, item.key);
@@ -240,13 +264,7 @@ static Node *cache_or_null(Builder *builder) {
 /* Reading. */
 
 static void finish_get(Builder *builder, Node *value) {
-    Opcode opcode = builder->instruction.opcode;
-    Node *object = opcode == OP_GET_METHOD ? peek(builder, 0) : NULL;
-    replace(builder, opcode != OP_GET_GLOBAL, value);
-    if (object) {
-        push(builder, NULL);
-        push(builder, object);
-    }
+    finish_instruction(builder, builder->instruction, value);
 }
 
 static Node *inherited_field(Builder *builder, const Node *layout) {
@@ -308,6 +326,10 @@ static void get_by_cache(Builder *builder, const Case *self) {
 static void get_inherited(Builder *builder, const Case *self) {
     (void)self;
     finish_get(builder, require_inherited(builder, object_of(builder), key_of(builder)));
+}
+
+static void get_by_probe(Builder *builder, const Case *self) {
+    finish_get(builder, probe_to_get(builder, object_of(builder), key_of(builder), self->key));
 }
 
 static void get_variable(Builder *builder, const Case *self) {
@@ -385,8 +407,8 @@ static void build_variable_access(Builder *builder, Case access, const FieldCase
 }
 
 void build_get_field(Builder *builder) {
-    FieldCases ways = {get_by_layout, uses_cache(builder) ? get_by_cache : NULL, get_by_shortcut,
-                       can_get_directly};
+    FieldCases ways = {get_by_layout, uses_cache(builder) ? get_by_cache : NULL, get_by_probe,
+                       get_by_shortcut, can_get_directly};
     if (builder->instruction.opcode == OP_GET_METHOD)
         ways.by_cache = get_inherited;
     Node *object = object_of(builder);
@@ -486,6 +508,11 @@ static void set_by_cache(Builder *builder, const Case *self) {
     finish_set(builder);
 }
 
+static void set_by_probe(Builder *builder, const Case *self) {
+    probe_to_set(builder, object_of(builder), key_of(builder), peek(builder, 0), self->key);
+    finish_set(builder);
+}
+
 static void set_variable(Builder *builder, const Case *self) {
     Place place;
     require_variable(builder, self->node, &place);
@@ -513,8 +540,8 @@ static void set_in_general(Builder *builder) {
 }
 
 void build_set_field(Builder *builder) {
-    FieldCases ways = {set_by_layout, uses_cache(builder) ? set_by_cache : NULL, set_by_shortcut,
-                       can_set_directly};
+    FieldCases ways = {set_by_layout, uses_cache(builder) ? set_by_cache : NULL, set_by_probe,
+                       set_by_shortcut, can_set_directly};
     Node *address = variable_address(builder, object_of(builder), key_of(builder), true);
     if (address)
         build_variable_access(builder, (Case){set_variable, 1, .node = address, .name = "variable"},

@@ -21,6 +21,16 @@ void replace(Builder *builder, int count, Node *result) {
         push(builder, result);
 }
 
+void finish_instruction(Builder *builder, Instruction instruction, Node *result) {
+    Node *receiver = instruction.opcode == OP_GET_METHOD ? peek(builder, 0) : NULL;
+    replace(builder, (int)instruction_pops(instruction),
+            instruction_pushes(instruction) ? result : NULL);
+    if (receiver) {
+        push(builder, NULL);
+        push(builder, receiver);
+    }
+}
+
 void set_slot(Builder *builder, int slot, Node *node) {
     if (builder->path.slots[slot].value != node)
         builder->path.slots[slot] = (Slot){node, false};

@@ -1,5 +1,6 @@
 /* Library functions that compile to a few nodes. Each covers the common use, and requires it. */
 #include "jit/build/builder.h"
+#include "vm/runtime/number.h"
 
 static const KindSet SMALL = KINDS(KIND_SMALL_INTEGER);
 static const KindSet FLOAT = KINDS(KIND_FLOAT);
@@ -68,8 +69,26 @@ static Node *rounded(Builder *builder, Node *x, LowOperation rounding) {
     return integer;
 }
 
+/* Code that also runs on Lua 5.1 writes `n // 10` as `math.floor(n / 10)`. For a small integer, the
+ * division cannot round up to a whole number, so the two agree. */
+static Node *as_floor_division(Builder *builder, const Node *quotient) {
+    if (quotient->kind != NODE_MACHINE || quotient->operation != LOW_DIVIDE)
+        return NULL;
+    const Node *x = quotient->inputs[0];
+    int64_t divisor = 0;
+    if (x->kind != NODE_MACHINE || x->operation != LOW_CONVERT ||
+        !node_is_constant(quotient->inputs[1]) ||
+        !float_to_integer(value_as_float((Value)boxed(builder, quotient->inputs[1])->immediate),
+                          &divisor) ||
+        divisor < 1 || divisor > LARGEST_SMALL || current_history(builder).failures)
+        return NULL;
+    require_kinds(builder, x->inputs[0], SMALL);
+    return divide_integers(builder, x->inputs[0], word(builder, divisor), false);
+}
+
 static Node *float_floor(Builder *builder, Node *x) {
-    return rounded(builder, x, LOW_FLOOR);
+    Node *quotient = as_floor_division(builder, x);
+    return quotient ? quotient : rounded(builder, x, LOW_FLOOR);
 }
 
 static Node *float_ceil(Builder *builder, Node *x) {
@@ -111,6 +130,29 @@ static bool build_extreme(Builder *builder, Builtin builtin, const CallSite *cal
         best = choose(builder, machine(builder, LOW_LESS, lower, higher), next, best);
     }
     return give(builder, call, best);
+}
+
+static Node *random_integer(Builder *builder, const CallSite *call, Node *function) {
+    Node *low =
+        call->count == 2 ? require_integer(builder, argument(builder, call, 0)) : word(builder, 1);
+    Node *high = require_integer(builder, argument(builder, call, call->count - 1));
+    require(builder, machine(builder, LOW_LESS_EQUAL, low, high), "an empty range");
+    Node *result =
+        call_leaf(builder, HELPER_RANDOM_INTEGER, REP_WORD, 0, ARGUMENTS(function, low, high));
+    if (low->low <= high->high)
+        set_range(result, low->low, high->high);
+    return result;
+}
+
+static bool build_random(Builder *builder, const CallSite *call) {
+    if (call->count > 2)
+        return false;
+    Node *function = argument(builder, call, FRAME_FUNCTION);
+    Node *result = call->count
+                       ? random_integer(builder, call, function)
+                       : call_leaf(builder, HELPER_RANDOM_FLOAT, REP_FLOAT, 0, ARGUMENTS(function));
+    builder->path.checkpoint = NULL; /* or an exit would draw again */
+    return give(builder, call, result);
 }
 
 static Node *load_byte(Builder *builder, Node *string, Node *index, Node *proof) {
@@ -347,6 +389,8 @@ static bool build_remove(Builder *builder, const CallSite *call) {
 }
 
 bool build_intrinsic(Builder *builder, Builtin builtin, const CallSite *call) {
+    if (builtin == BUILTIN_MATH_RANDOM)
+        return build_random(builder, call);
     if (call->count == 0 || call->count > NATIVE_FREE_SLOTS)
         return false;
     Node *first = argument(builder, call, 0);

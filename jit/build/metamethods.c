@@ -49,13 +49,8 @@ void finish_metamethod(Builder *builder, Instruction instruction) {
         if (instruction.opcode == OP_NOT_EQUAL)
             result = negation(builder, result);
     }
-    Node *receiver = instruction.opcode == OP_GET_METHOD ? peek(builder, 1) : NULL;
-    replace(builder, 1 + (int)instruction_pops(instruction),
-            instruction_pushes(instruction) ? result : NULL);
-    if (receiver) {
-        push(builder, NULL);
-        push(builder, receiver);
-    }
+    replace(builder, 1, NULL);
+    finish_instruction(builder, instruction, result);
 }
 
 /* The current instruction's operands, in the order that its metamethod takes them. */

@@ -203,7 +203,10 @@ static void infer_range(Node *node, const Node *a, const Node *b) {
         set_range(node, a->low >= 0 && b->low >= 0 ? 0 : ~mask, mask);
         break;
     }
-    case LOW_DIVIDE: set_range(node, smaller(a->low, 0), larger(a->high, 0)); break;
+    case LOW_DIVIDE:
+        set_range(node, smaller(a->low, 0) / larger(b->low, 1),
+                  larger(a->high, 0) / larger(b->low, 1));
+        break;
     case LOW_REMAINDER:
         if (b->high > 0)
             set_range(node, a->low >= 0 ? 0 : 1 - b->high, b->high - 1);

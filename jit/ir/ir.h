@@ -51,6 +51,9 @@ typedef enum Representation {
     X(UNBOX, "unbox")         /* of an input that is one of `possible` */                          \
     X(LOAD, "load")           /* from input 0 + `immediate`, + 8 * input 1 if there is one */      \
     X(STORE, "store")         /* the last input, likewise */                                       \
+    /* Where a key's value is, or a nil. Of a dictionary, a chain's first link and the key: */      \
+    X(FIND_ENTRY, "find_entry")                                                                    \
+    X(FIND_FIELD, "find_field") /* of a table, its shape, the key and its hash */                  \
     X(ALLOCATE, "allocate")   /* `immediate` bytes */                                              \
     X(BARRIER, "barrier")     /* input 1, one of `possible`, was stored in input 0 */              \
     X(CALL, "call")           /* of input 0, or of the unit itself if that is NULL */              \

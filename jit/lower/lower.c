@@ -192,6 +192,8 @@ static void lower_node(Lowering *lowering, const Node *node) {
                   node->width, value);
         break;
     }
+    case NODE_FIND_ENTRY: lower_find_entry(lowering, target, node); break;
+    case NODE_FIND_FIELD: lower_find_field(lowering, target, node); break;
     case NODE_ALLOCATE: lower_allocate(lowering, target, node); break;
     case NODE_BARRIER: lower_barrier(lowering, node); break;
     case NODE_CALL: lower_call(lowering, LOW_CALL, target, node); break;

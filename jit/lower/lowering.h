@@ -83,6 +83,11 @@ Variable lower_fits_small(Lowering *lowering, Variable integer);
 void lower_box(Lowering *lowering, Variable target, const Node *value, const Node *holder);
 void lower_unbox(Lowering *lowering, Variable target, const Node *node);
 
+/* probes.c */
+
+void lower_find_entry(Lowering *lowering, Variable target, const Node *node);
+void lower_find_field(Lowering *lowering, Variable target, const Node *node);
+
 /* exits.c */
 
 Label lower_exit(Lowering *lowering, const Exit *exit);

@@ -53,6 +53,8 @@ static Value jit_call(Vm *vm, Value *callee, int64_t count) {
         const Routine *routine = frame_routine(callee);
         return routine->entry(vm, callee, count, routine->links);
     }
+    if (value_is(callee[FRAME_FUNCTION], KIND_NATIVE))
+        return frame_call_native(vm, callee, count);
     Link site = callee[FRAME_LINK];
     stand_at_site(vm, callee - site_of(site)->map->callee_base, site);
     return call_frame(vm, callee, count);

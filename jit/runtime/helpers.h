@@ -27,6 +27,7 @@
     X(FOR_ADVANCE, for_advance) X(ITERATE_START, iterate_start) X(ITERATE_NEXT, iterate_next)      \
     X(TYPE_NAME, jit_type_name) X(SUBSTRING, library_substring) X(SHIFT_LEFT, jit_shift_left)          \
     X(AUDIT_OPERANDS, audit_operands) X(AUDIT_CALLEE, audit_callee)                                \
+    X(RANDOM_FLOAT, library_random_float) X(RANDOM_INTEGER, library_random_integer)                \
     X(FLOAT_MODULO, float_modulo) X(FLOAT_POWER, float_power) X(SIN, sin) X(COS, cos) X(EXP, exp)
 // clang-format on
 

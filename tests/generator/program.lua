@@ -6,7 +6,7 @@
 local expand = require "expand"
 
 local THEME_NAMES = {
-    "numbers", "control", "arrays", "shapes", "classes", "closures", "calls", "iterators",
+    "numbers", "control", "arrays", "hashes", "shapes", "classes", "closures", "calls", "iterators",
     "library", "errors", "coroutines", "collector", "loading", "patterns", "marathon",
 }
 local MOST_THEMES = 4

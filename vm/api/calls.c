@@ -38,6 +38,7 @@ static _Noreturn __attribute__((noinline)) void land(lua_State *state, lua_KFunc
 
 static __attribute__((noinline)) Value leave_carefully(lua_State *state, int count) {
     Vm *vm = state->vm;
+    api_apply_hooks(vm);
     api_close_slots(state, vm->execution.base);
     /* A collection may have taken back room that C had reserved, and has used since. */
     stack_try_extend(vm, vm->execution.top + NATIVE_FREE_SLOTS);
@@ -50,7 +51,8 @@ Value api_enter(Vm *vm, Value *arguments, UNUSED int count) {
     int results =
         vm->running == vm->main_coroutine ? function(state) : call_with_landing(state, function);
     const Value *top = vm->execution.top;
-    if (UNLIKELY(state->closing.count > 0 || vm->hook_events || top > vm->execution.stack_ready))
+    if (UNLIKELY(state->closing.count > 0 || (vm->hook_events | vm->requests) ||
+                 top > vm->execution.stack_ready))
         return leave_carefully(state, results);
     return vm_return(vm, top - results, (size_t)results);
 }
@@ -87,34 +89,64 @@ void lua_pushcclosure(lua_State *state, lua_CFunction function, int upvalue_coun
 typedef struct Call {
     lua_State *state;
     int count, wanted;
+    Value handler;
 } Call;
 
-/* The function and its arguments are replaced only once it has returned. */
-static __attribute__((noinline)) void call_generally(lua_State *state, int count, int wanted) {
-    const Value *arguments = api_stack(state)->top - count;
-    int results = vm_call_pushing(state->vm, arguments[-1], arguments, count);
-    api_receive(state, results, count + 1);
-    if (wanted != LUA_MULTRET && wanted != results)
-        lua_settop(state, lua_gettop(state) - results + wanted);
+static _Noreturn void pass_on(Vm *vm, Value error) {
+    if (error == value_from_object(vm->memory_message))
+        vm_raise_memory_error(vm);
+    vm_raise(vm, error);
 }
 
-ALWAYS_INLINE void call(Vm *vm, lua_State *state, int count, int wanted) {
-    if (UNLIKELY((unsigned)wanted > 1 || !api_is_running(state))) {
-        call_generally(state, count, wanted);
+static bool is_idle(const lua_State *state) {
+    return !state->coroutine->pair && state->coroutine->status == STATUS_OK;
+}
+
+/* Pushes the results on the running coroutine, and returns their number. */
+static int call_on_idle(const Call *request) {
+    Vm *vm = request->state->vm;
+    if (!vm_reserve(vm, (size_t)request->count + 2))
+        vm_error(vm, "stack overflow");
+    const Value *values = api_stack(request->state)->top - request->count - 1;
+    Value *call = vm_push(vm, request->handler);
+    for (int i = 0; i <= request->count; i++)
+        vm_push(vm, values[i]);
+    int results = coroutine_call(vm, request->state->coroutine, call, request->count);
+    if (results < 0)
+        pass_on(vm, vm->error);
+    move_down(call, vm->execution.top - results, results);
+    vm->execution.top = call + results;
+    return results;
+}
+
+/* The function and its arguments are replaced only once it has returned. */
+static __attribute__((noinline)) void call_generally(Call request) {
+    lua_State *state = request.state;
+    const Value *arguments = api_stack(state)->top - request.count;
+    int results = is_idle(state)
+                      ? call_on_idle(&request)
+                      : vm_call_pushing(state->vm, arguments[-1], arguments, request.count);
+    api_receive(state, results, request.count + 1);
+    if (request.wanted != LUA_MULTRET && request.wanted != results)
+        lua_settop(state, lua_gettop(state) - results + request.wanted);
+}
+
+ALWAYS_INLINE void call(Vm *vm, Call request) {
+    if (UNLIKELY((unsigned)request.wanted > 1 || !api_is_running(request.state))) {
+        call_generally(request);
         return;
     }
     Value *top = vm->execution.top;
-    Value *function = top - count - 1;
+    Value *function = top - request.count - 1;
     if (vm->execution.position)
         __builtin_unreachable(); /* C runs in a native's frame */
     *function = frame_first_result(vm, top - FRAME_SAVED_POSITION,
-                                   call_at(vm, top, 0, *function, function + 1, count));
-    vm->execution.top = function + wanted;
+                                   call_at(vm, top, 0, *function, function + 1, request.count));
+    vm->execution.top = function + request.wanted;
 }
 
 static void call_protected(Vm *vm, void *context) {
-    const Call *request = context;
-    call(vm, request->state, request->count, request->wanted);
+    call(vm, *(const Call *)context);
 }
 
 /* A host may hand a state from one of its threads to another between calls. */
@@ -125,6 +157,7 @@ ALWAYS_INLINE bool is_on_new_thread(const Vm *vm) {
 ALWAYS_INLINE void follow_host(Vm *vm) {
     if (UNLIKELY(is_on_new_thread(vm)))
         stack_follow_thread(vm);
+    api_apply_hooks(vm);
 }
 
 /* Whether the running C function's own barrier is the only one. */
@@ -140,7 +173,7 @@ static __attribute__((noinline)) void call_continuing(lua_State *state, int coun
     bool continues = continuation && may_yield(state);
     uint64_t yield_count = state->yield_count;
     coroutine_forbid_yield(state->vm, -continues);
-    call_generally(state, count, wanted);
+    call_generally((Call){state, count, wanted, VALUE_NIL});
     coroutine_forbid_yield(state->vm, continues);
     if (continues && state->yield_count != yield_count)
         land(state, continuation, LUA_YIELD, context);
@@ -148,10 +181,10 @@ static __attribute__((noinline)) void call_continuing(lua_State *state, int coun
 
 void lua_callk(lua_State *state, int count, int wanted, lua_KContext context,
                lua_KFunction continuation) {
-    if (UNLIKELY(continuation || is_on_new_thread(state->vm)))
+    if (UNLIKELY(continuation || state->vm->requests || is_on_new_thread(state->vm)))
         call_continuing(state, count, wanted, context, continuation);
     else
-        call(state->vm, state, count, wanted);
+        call(state->vm, (Call){state, count, wanted, VALUE_NIL});
 }
 
 int api_status(const Vm *vm, Status status, Value error) {
@@ -175,7 +208,8 @@ int lua_pcallk(lua_State *state, int count, int wanted, int handler_index, lua_K
     uint64_t yield_count = state->yield_count;
 
     coroutine_forbid_yield(vm, -continues);
-    Status outcome = vm_protect(vm, call_protected, &(Call){state, count, wanted}, handler);
+    Status outcome = vm_protect(vm, call_protected, &(Call){state, count, wanted, handler},
+                                is_idle(state) ? VALUE_NIL : handler);
     coroutine_forbid_yield(vm, continues);
 
     int status = LUA_OK;
@@ -191,10 +225,8 @@ int lua_pcallk(lua_State *state, int count, int wanted, int handler_index, lua_K
 }
 
 int lua_error(lua_State *state) {
-    Value error = api_pop(state);
-    if (error == value_from_object(state->vm->memory_message))
-        vm_raise_memory_error(state->vm);
-    vm_raise(state->vm, error);
+    api_apply_hooks(state->vm);
+    pass_on(state->vm, api_pop(state));
 }
 
 /* Coroutines. */
@@ -220,22 +252,46 @@ int lua_isyieldable(lua_State *state) {
 }
 
 lua_State *lua_newthread(lua_State *state) {
+    api_apply_hooks(state->vm);
     Coroutine *coroutine = coroutine_new(state->vm, VALUE_NIL);
     lua_State *thread = api_state(state->vm, coroutine);
+    const Hook *hook = &state->coroutine->hook;
+    hook_set(state->vm, coroutine, hook->function, api_is_hook(hook->function) ? hook->events : 0,
+             hook->count);
     api_push_new(state, coroutine);
     return thread;
 }
 
 int lua_status(lua_State *state) {
     const Coroutine *coroutine = state->coroutine;
+    if (coroutine == state->vm->main_coroutine && state->api->stand_in)
+        coroutine = state->api->stand_in->coroutine;
     if (coroutine->state == COROUTINE_SUSPENDED)
         return LUA_YIELD;
     return api_status(state->vm, (Status)coroutine->status, coroutine->value);
 }
 
+/* The main thread has the host's own stack, which cannot be left in the middle of a call. */
+static int resume_main(lua_State *main, int count, int *result_count) {
+    Api *api = main->api;
+    bool starts = lua_status(main) != LUA_YIELD;
+    if (starts) {
+        api->stand_in = lua_newthread(main);
+        library_set(main->vm, api->functions, "stand-in", api_pop(main));
+    }
+    lua_xmove(main, api->stand_in, count + starts);
+    int status = lua_resume(api->stand_in, NULL, count, result_count);
+    lua_xmove(api->stand_in, main, *result_count);
+    if (status != LUA_YIELD)
+        api->stand_in = NULL;
+    return status;
+}
+
 int lua_resume(lua_State *state, UNUSED lua_State *from, int count, int *result_count) {
     Vm *vm = state->vm;
     Coroutine *coroutine = state->coroutine;
+    if (coroutine == vm->main_coroutine && api_is_running(state) && vm->native_depth == 0)
+        return resume_main(state, count, result_count);
     follow_host(vm);
     const Value *arguments = api_stack(state)->top -= count;
     /* What it yielded last goes, whether or not C has popped it. */

@@ -1,8 +1,6 @@
-/* The debug interface: activations, variables and hooks. */
+/* The debug interface: activations and variables. */
 #include "vm/library/debug.h"
 #include "vm/api/stack.h"
-#include "vm/library/arguments.h"
-#include "vm/library/modules.h"
 #include "vm/runtime/inspect.h"
 
 /* Activations. A lua_Debug names one by where its frame is, and how deep it is inlined there. */
@@ -155,58 +153,4 @@ void lua_upvaluejoin(lua_State *state, int index, int number, int other, int oth
     closure_replace_upvalue(state->vm, value_as_closure(api_peek(state, index)),
                             (unsigned)number - 1,
                             value_as_closure(api_peek(state, other))->upvalues[other_number - 1]);
-}
-
-/* Hooks. A lua_Hook is called by a native that has its address as the upvalue. */
-
-_Static_assert(LUA_MASKCALL == HOOK_CALL && LUA_MASKRET == HOOK_RETURN &&
-                   LUA_MASKLINE == HOOK_LINE && LUA_MASKCOUNT == HOOK_COUNT,
-               "a mask is a set of HookEvent");
-
-static lua_Hook hook_address(Value function) {
-    return (lua_Hook)value_as_small(value_as_native(function)->upvalues[0]);
-}
-
-static Value call_hook(Vm *vm, Value *arguments, int count) {
-    static const char *const events[] = {
-        [LUA_HOOKCALL] = "call",   [LUA_HOOKRET] = "return",         [LUA_HOOKLINE] = "line",
-        [LUA_HOOKCOUNT] = "count", [LUA_HOOKTAILCALL] = "tail call", NULL,
-    };
-    lua_State *state = api_state(vm, vm->running);
-    lua_Debug record = {.event = argument_option(vm, arguments, count, 1, NULL, events),
-                        .currentline = (int)argument_integer_or(vm, arguments, count, 2, -1)};
-    lua_getstack(state, 0, &record);
-    hook_address(arguments[FRAME_FUNCTION])(state, &record);
-    if (state->hook_wants_yield) {
-        state->hook_wants_yield = false;
-        coroutine_forbid_yield(vm, -1);
-        coroutine_yield(vm, NULL, 0);
-        coroutine_forbid_yield(vm, 1);
-    }
-    return VALUE_NIL;
-}
-
-bool api_is_hook(Value function) {
-    return value_is(function, KIND_NATIVE) && value_as_native(function)->function == call_hook;
-}
-
-void lua_sethook(lua_State *state, lua_Hook hook, int mask, int count) {
-    Vm *vm = state->vm;
-    unsigned events = hook ? (unsigned)mask & ~(count > 0 ? 0U : HOOK_COUNT) : 0;
-    Value function =
-        events ? library_native(vm, call_hook, value_from_small((intptr_t)hook)) : VALUE_NIL;
-    hook_set(vm, state->coroutine, function, events, count);
-}
-
-lua_Hook lua_gethook(lua_State *state) {
-    Value function = state->coroutine->hook.function;
-    return api_is_hook(function) ? hook_address(function) : NULL;
-}
-
-int lua_gethookmask(lua_State *state) {
-    return state->coroutine->hook.events;
-}
-
-int lua_gethookcount(lua_State *state) {
-    return state->coroutine->hook.count;
 }

@@ -132,6 +132,7 @@ lua_Alloc lua_getallocf(lua_State *state, void **data) {
 void lua_setallocf(lua_State *state, lua_Alloc allocator, void *data) {
     state->api->allocator = allocator;
     state->api->allocator_data = data;
+    heap_set_lender(state->vm, allocator, data);
 }
 
 /* Warnings. */

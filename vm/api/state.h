@@ -2,8 +2,8 @@
  * freed with it.
  *
  * The stack that C indexes is the innermost frame of the running coroutine, or of the main one.
- * Any other may have no frames, or have them copied out, so it gets a side stack instead. Whatever
- * runs Lua code does so on the running coroutine, for any lua_State.
+ * Any other may have no frames, or have them copied out, so it gets a side stack instead. A call on
+ * a coroutine without frames runs there. All else that runs Lua code does so on the running one.
  *
  * `stack` remembers which of these applies. A switch or a collection clears it, and finding it
  * again is the side stack's write barrier. So no pointer to a stack or slot may be used after
@@ -27,6 +27,8 @@ typedef struct Api {
     Table *names;     /* short strings, by the address of the C text that they were last made of */
     Table *functions; /* C functions without upvalues, by address, so that equal ones are one */
     Table *stock;     /* the standard modules by name, for luaopen_*; NULL if they are loaded */
+    lua_State *unapplied_hooks; /* a list that signal handlers add to: see hooks.c */
+    lua_State *stand_in;        /* what lua_resume runs in the main thread's place, or NULL */
     lua_CFunction panic;
     lua_Alloc allocator;
     void *allocator_data;
@@ -52,6 +54,12 @@ struct lua_State {
     lua_KFunction continuation;
     lua_KContext context;
     int status; /* for the continuation; or, without one, the number of results */
+    struct {
+        lua_Hook function;
+        int mask, count;
+        bool is_unapplied;
+        lua_State *next_unapplied;
+    } hook; /* as lua_sethook was last given it */
     bool hook_wants_yield;
 };
 
@@ -73,6 +81,15 @@ ALWAYS_INLINE void api_note_switch(Coroutine *from, Coroutine *to) {
     }
     if (UNLIKELY(to->twin))
         to->twin->stack = NULL;
+}
+
+void api_trace_unapplied_hooks(Vm *vm);
+void api_apply_hooks_now(Vm *vm);
+
+/* Puts into effect what lua_sethook has been asked for. */
+ALWAYS_INLINE void api_apply_hooks(Vm *vm) {
+    if (UNLIKELY(vm->requests & REQUEST_HOOKS))
+        api_apply_hooks_now(vm);
 }
 
 /* An error has unwound the running coroutine to execution.top. */

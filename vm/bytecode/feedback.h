@@ -77,6 +77,10 @@ ALWAYS_INLINE KindSet observed_right(Observation observation) {
 #define INDEX_OUTSIDE_ARRAY ((Observation)1 << 34) /* any other key of a table */
 #define INDEX_METAMETHOD ((Observation)1 << 35)    /* a metamethod applied */
 #define INDEX_HAS_METATABLE ((Observation)1 << 36) /* a table with one, unless INDEX_IN_ARRAY */
+/* Outside the array, one probe by the key's bits is all it takes: in a shape, in a dictionary. For
+ * a store, that means that it overwrites a value on which nothing relies. */
+#define INDEX_FIELD ((Observation)1 << 37)
+#define INDEX_ENTRY ((Observation)1 << 38)
 
 /* SITE_RECEIVER: the names of a table's shape and class. For any other value, its Kind plus one
  * stands for the shape. */

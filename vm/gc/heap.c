@@ -68,7 +68,7 @@ typedef struct Space {
 void heap_open(Vm *vm) {
     vm->heap = (Heap){.space = memory_zeroed(1, sizeof(Space)),
                       .ration = memory_zeroed(1, sizeof(Ration))};
-    vm->heap.ration->limit = SIZE_MAX;
+    vm->heap.ration->limit = vm->heap.ration->unasked_bytes = SIZE_MAX;
     collector_open(vm);
 }
 
@@ -172,7 +172,7 @@ ALWAYS_INLINE void check_limit(Vm *vm, size_t bytes) {
     const Space *space = vm->heap.space;
     size_t at_most = space->live_bytes + space->handed_out + space->external_bytes;
     const Ration *ration = vm->heap.ration;
-    if (UNLIKELY(at_most + bytes > ration->limit || ration->until_failure) &&
+    if (UNLIKELY(at_most + bytes > ration->unasked_bytes || ration->until_failure) &&
         !ration_allows(vm, bytes))
         vm_raise_memory_error(vm);
 }
@@ -354,6 +354,7 @@ void space_trim(Vm *vm, size_t spare_bytes) {
 void heap_close(Vm *vm) {
     Space *space = vm->heap.space;
     collector_close(vm);
+    loans_close(vm);
     count_all_as_used(space);
     for (uint32_t i = 0; i < space->used.count; i++) {
         const Block *block = &space->used.items[i];

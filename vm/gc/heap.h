@@ -52,6 +52,11 @@ void heap_account_external(Vm *vm, ptrdiff_t change);
 /* Past `bytes`, allocation raises the memory error. Zero lifts the limit. */
 void heap_set_limit(Vm *vm, size_t bytes);
 
+/* Has the state hold as much of a host's memory as it uses, so that the host can count and limit
+ * that. Returns whether the lender allows what is in use now. */
+typedef void *Lender(void *data, void *block, size_t old_size, size_t size);
+bool heap_set_lender(Vm *vm, Lender *lender, void *data);
+
 /* Code that takes from malloc an amount that a script decides asks first whether the limit and the
  * system allow it. The second form raises the memory error if they do not. */
 bool heap_has_room(Vm *vm, size_t bytes);

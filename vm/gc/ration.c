@@ -29,6 +29,7 @@ enum {
 
 void heap_set_limit(Vm *vm, size_t bytes) {
     vm->heap.ration->limit = bytes ? bytes : SIZE_MAX;
+    loans_review(vm);
     collector_set_budget(vm);
 }
 
@@ -56,7 +57,8 @@ bool ration_allows(Vm *vm, size_t bytes) {
         return true;
     if (ration->until_failure > 0 && --ration->until_failure == 0)
         return false;
-    return is_within_limit(vm, bytes, ration->is_short ? RATION_GRACE_BYTES : 0);
+    return is_within_limit(vm, bytes, ration->is_short ? RATION_GRACE_BYTES : 0) &&
+           loans_allow(vm, bytes);
 }
 
 static size_t full_spare_bytes(const Vm *vm) {
@@ -83,6 +85,7 @@ void heap_note_shortage(Vm *vm) {
 
 void ration_review(Vm *vm) {
     Ration *ration = vm->heap.ration;
+    loans_review(vm);
     ration->full_collections_owed -= ration->full_collections_owed > 0;
     if (ration->is_short)
         ration->is_short =

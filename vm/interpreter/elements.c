@@ -25,14 +25,30 @@ ALWAYS_INLINE Sighting sight_hole(const Table *table) {
     return table->metatable ? with_facts(seen, INDEX_HAS_METATABLE) : seen;
 }
 
+/* Of a key that is outside the array. */
+ALWAYS_INLINE Sighting sight_other_key(const Table *table, Value key, bool can_probe) {
+    const KindSet by_content = KINDS(KIND_NIL) | KINDS(KIND_FLOAT) | KINDS(KIND_BIG_INTEGER);
+    Kind kind = value_kind(key);
+    can_probe &=
+        kind == KIND_STRING ? string_is_short(value_as_string(key)) : !(by_content & KINDS(kind));
+    Observation probe = table_is_dictionary(table) ? INDEX_ENTRY : INDEX_FIELD;
+    return with_facts(sight_kinds(KIND_TABLE, kind), INDEX_OUTSIDE_ARRAY | (can_probe ? probe : 0));
+}
+
+static bool is_plain_overwrite(const Vm *vm, Table *table, Value key) {
+    return !(table->header.flags & TABLE_IS_RELIED_ON) && table_get(vm, table, key) != VALUE_NIL;
+}
+
 /* An access that is not INDEX_IN_ARRAY. */
 ALWAYS_INLINE Sighting sight_access(const Vm *vm, Value object, Value key, Metamethod metamethod) {
     if (!value_is(object, KIND_TABLE))
         return with_facts(sight_values(object, key), INDEX_METAMETHOD);
     Table *table = value_as_table(object);
-    Sighting seen = array_item(object, key)
-                        ? sight_hole(table)
-                        : with_facts(sight_kinds(KIND_TABLE, value_kind(key)), INDEX_OUTSIDE_ARRAY);
+    Sighting seen =
+        array_item(object, key)
+            ? sight_hole(table)
+            : sight_other_key(table, key,
+                              metamethod == META_INDEX || is_plain_overwrite(vm, table, key));
     if (!table->metatable)
         return seen;
     if (table_may_have_metamethod(vm, table, metamethod) &&
@@ -53,15 +69,15 @@ static void record_access(Vm *vm, const Value *base, Step *step, Value key, Reco
 
 /* The commonest such accesses are to a table without a metatable. `item` is array_item's. */
 ALWAYS_INLINE bool try_record_plain(Vm *vm, const Step *step, Recording recording, Value key,
-                                    Value object, const Value *item) {
+                                    Value object, const Value *item, bool is_store) {
     if (!records_observations(recording))
         return true;
     if (!value_is(object, KIND_TABLE) || value_as_table(object)->metatable)
         return false;
     if (item)
         return try_record(vm, step, recording, sight_hole(value_as_table(object)));
-    return try_record(vm, step, recording,
-                      with_facts(sight_kinds(KIND_TABLE, value_kind(key)), INDEX_OUTSIDE_ARRAY));
+    return !is_store &&
+           try_record(vm, step, recording, sight_other_key(value_as_table(object), key, true));
 }
 
 OUT_OF_LINE Value get_in_general(Vm *vm, Value *base, Step *step, Value key) {
@@ -79,7 +95,7 @@ ALWAYS_INLINE Value get_element(Vm *vm, Value *base, Step *step, Recording recor
     if (recording == RECORD_SETTLED && UNLIKELY(!item || *item == VALUE_NIL))
         return record_and_redo(vm, base, step);
     if (UNLIKELY(!item || *item == VALUE_NIL))
-        return try_record_plain(vm, step, recording, key, base[step->b], item)
+        return try_record_plain(vm, step, recording, key, base[step->b], item, false)
                    ? get_in_general(vm, base, step, key)
                    : record_and_get(vm, base, step, key, recording);
     if (!try_record_usual(vm, step, recording, ARRAY_ITEM))
@@ -144,7 +160,7 @@ ALWAYS_INLINE Value set_element(Vm *vm, Value *base, Step *step, Recording recor
     if (recording == RECORD_SETTLED && UNLIKELY(!item || value == VALUE_NIL || *item == VALUE_NIL))
         return record_and_redo(vm, base, step);
     if (UNLIKELY(!item || value == VALUE_NIL))
-        return try_record_plain(vm, step, recording, key, base[step->b], item)
+        return try_record_plain(vm, step, recording, key, base[step->b], item, true)
                    ? set_in_general(vm, base, step, key)
                    : record_and_set(vm, base, step, key, recording);
     Table *table = value_as_table(base[step->b]);

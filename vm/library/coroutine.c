@@ -17,10 +17,13 @@ static Value native_create(Vm *vm, Value *arguments, int count) {
     return value_from_object(coroutine_new(vm, argument_function(vm, arguments, count, 1)));
 }
 
-static Value native_resume(Vm *vm, Value *arguments, int count) {
-    int results =
-        coroutine_resume(vm, first_coroutine(vm, arguments, count), arguments + 1, count - 1);
+static Value finish_resume(Vm *vm, int results) {
     return results < 0 ? library_return_failure(vm) : library_return_success(vm, results);
+}
+
+static Value native_resume(Vm *vm, Value *arguments, int count) {
+    return coroutine_resume_then(vm, first_coroutine(vm, arguments, count), arguments + 1,
+                                 count - 1, finish_resume);
 }
 
 /* Nobody can close a wrapped coroutine, so one that failed is closed before its error goes on. */
@@ -34,12 +37,19 @@ static _Noreturn void propagate_error(Vm *vm, Coroutine *coroutine) {
     library_raise(vm, error, 1);
 }
 
-static Value resume_wrapped(Vm *vm, Value *arguments, int count) {
-    Coroutine *coroutine = value_as_coroutine(native_self(arguments)->upvalues[0]);
-    int results = coroutine_resume(vm, coroutine, arguments, count);
+static Coroutine *wrapped_coroutine(const Value *arguments) {
+    return value_as_coroutine(native_self(arguments)->upvalues[0]);
+}
+
+static Value finish_wrapped(Vm *vm, int results) {
     if (UNLIKELY(results < 0))
-        propagate_error(vm, coroutine);
+        propagate_error(vm, wrapped_coroutine(vm->execution.base));
     return library_return_pushed(vm, results);
+}
+
+static Value resume_wrapped(Vm *vm, Value *arguments, int count) {
+    return coroutine_resume_then(vm, wrapped_coroutine(arguments), arguments, count,
+                                 finish_wrapped);
 }
 
 static Value native_wrap(Vm *vm, Value *arguments, int count) {
@@ -47,8 +57,7 @@ static Value native_wrap(Vm *vm, Value *arguments, int count) {
 }
 
 static Value native_yield(Vm *vm, Value *arguments, int count) {
-    int results = coroutine_yield(vm, arguments, count);
-    return library_return_pushed(vm, results);
+    return coroutine_yield_then(vm, arguments, count, library_return_pushed);
 }
 
 static Value native_status(Vm *vm, Value *arguments, int count) {

@@ -14,8 +14,10 @@ Value library_load_text(Vm *vm, const char *text, size_t length, const char *chu
                         const char *mode);
 Value library_load_file(Vm *vm, const char *path, const char *mode);
 
-/* string.sub, which compiled code calls directly. */
+/* What compiled code calls directly: string.sub, and math.random, whose range is not empty. */
 Value library_substring(Vm *vm, const String *string, int64_t first, int64_t last);
+double library_random_float(const Native *random);
+int64_t library_random_integer(const Native *random, int64_t low, int64_t high);
 
 /* As debug.traceback writes it, from `level` of `coroutine`. `message` may be NULL. */
 String *library_traceback(Vm *vm, Coroutine *coroutine, const String *message, int64_t level);

@@ -16,8 +16,8 @@ typedef struct Generator {
     uint64_t words[4];
 } Generator;
 
-static Generator *generator_of(const Value *arguments) {
-    return (Generator *)value_as_userdata(native_self(arguments)->upvalues[0])->bytes;
+static Generator *generator_of(const Native *native) {
+    return (Generator *)value_as_userdata(native->upvalues[0])->bytes;
 }
 
 static uint64_t rotate_left(uint64_t bits, int count) {
@@ -45,11 +45,29 @@ static int64_t unpredictable_seed(void) {
     return (int64_t)now.tv_sec << 30 ^ now.tv_nsec;
 }
 
+double library_random_float(const Native *random) {
+    return (double)(int64_t)(draw(generator_of(random)) >> (64 - FRACTION_BITS)) * 0x1p-53;
+}
+
+/* Drawing again until the bits fall in range favours no number. */
+ALWAYS_INLINE int64_t fit_to_range(Generator *generator, uint64_t bits, int64_t low, int64_t high) {
+    uint64_t span = (uint64_t)high - (uint64_t)low;
+    uint64_t mask = span == 0 ? 0 : UINT64_MAX >> __builtin_clzll(span);
+    while ((bits & mask) > span)
+        bits = draw(generator);
+    return low + (int64_t)(bits & mask);
+}
+
+int64_t library_random_integer(const Native *random, int64_t low, int64_t high) {
+    Generator *generator = generator_of(random);
+    return fit_to_range(generator, draw(generator), low, high);
+}
+
 static Value math_random(Vm *vm, Value *arguments, int count) {
-    Generator *generator = generator_of(arguments);
-    uint64_t bits = draw(generator);
     if (count == 0)
-        return value_from_float((double)(int64_t)(bits >> (64 - FRACTION_BITS)) * 0x1p-53);
+        return value_from_float(library_random_float(native_self(arguments)));
+    Generator *generator = generator_of(native_self(arguments));
+    uint64_t bits = draw(generator);
     if (count > 2)
         vm_error(vm, "wrong number of arguments");
     int64_t low = count == 2 ? argument_integer(vm, arguments, count, 1) : 1;
@@ -57,19 +75,13 @@ static Value math_random(Vm *vm, Value *arguments, int count) {
     if (count == 1 && high == 0)
         return value_from_integer(vm, (int64_t)bits);
     argument_check(vm, low <= high, 1, "interval is empty");
-
-    /* Drawing again until the bits fall in range favours no number. */
-    uint64_t span = (uint64_t)high - (uint64_t)low;
-    uint64_t mask = span == 0 ? 0 : UINT64_MAX >> __builtin_clzll(span);
-    while ((bits & mask) > span)
-        bits = draw(generator);
-    return value_from_integer(vm, low + (int64_t)(bits & mask));
+    return value_from_integer(vm, fit_to_range(generator, bits, low, high));
 }
 
 static Value math_randomseed(Vm *vm, Value *arguments, int count) {
     int64_t first = count > 0 ? argument_integer(vm, arguments, count, 1) : unpredictable_seed();
     int64_t second = count > 0 ? argument_integer_or(vm, arguments, count, 2, 0) : (intptr_t)vm;
-    seed(generator_of(arguments), first, second);
+    seed(generator_of(native_self(arguments)), first, second);
     return vm_return_pair(vm, value_from_integer(vm, first), value_from_integer(vm, second));
 }
 

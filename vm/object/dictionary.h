@@ -19,12 +19,13 @@ typedef struct Key {
  * cache lines, and collides in a pattern that the branch predictor can learn. */
 enum { KEY_NEIGHBOUR_BITS = 6 };
 
+#define KEY_FIRST_MULTIPLIER 0x9E3779B97F4A7C15U
+#define KEY_SECOND_MULTIPLIER 0xD6E8FEB86659FD93U
+
 ALWAYS_INLINE uint32_t key_hash_bits(const Vm *vm, uint64_t bits) {
-    /* Folding the whole product lets every bit of the key reach the low ones. */
-    __uint128_t product =
-        (__uint128_t)(bits >> KEY_NEIGHBOUR_BITS ^ vm->hash_seed) * 0x9E3779B97F4A7C15U;
-    uint64_t folded = (uint64_t)(product >> 64) ^ (uint64_t)product;
-    return (uint32_t)((folded * 0xD6E8FEB86659FD93U >> 32) + bits);
+    /* A product carries bits only upward, so its top half is folded back before the second. */
+    uint64_t mixed = (bits >> KEY_NEIGHBOUR_BITS ^ vm->hash_seed) * KEY_FIRST_MULTIPLIER;
+    return (uint32_t)(((mixed ^ mixed >> 32) * KEY_SECOND_MULTIPLIER >> 32) + bits);
 }
 
 ALWAYS_INLINE Key key_of_field(const String *key) {

@@ -64,9 +64,9 @@ struct Closure {
     X(RAWEQUAL, "rawequal") X(MATH_ABS, "math.abs") X(MATH_CEIL, "math.ceil")                      \
     X(MATH_FLOOR, "math.floor") X(MATH_MAX, "math.max") X(MATH_MIN, "math.min")                    \
     X(MATH_SQRT, "math.sqrt") X(MATH_SIN, "math.sin") X(MATH_COS, "math.cos")                      \
-    X(MATH_EXP, "math.exp") X(STRING_BYTE, "string.byte") X(STRING_CHAR, "string.char")            \
-    X(STRING_LEN, "string.len") X(STRING_SUB, "string.sub") X(TABLE_INSERT, "table.insert")    \
-    X(TABLE_REMOVE, "table.remove")
+    X(MATH_EXP, "math.exp") X(MATH_RANDOM, "math.random") X(STRING_BYTE, "string.byte")            \
+    X(STRING_CHAR, "string.char") X(STRING_LEN, "string.len") X(STRING_SUB, "string.sub")          \
+    X(TABLE_INSERT, "table.insert") X(TABLE_REMOVE, "table.remove")
 // clang-format on
 
 typedef enum Builtin {

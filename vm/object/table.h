@@ -70,6 +70,8 @@ enum {
     TABLE_WATCHED_BY_CACHE = 2,
     TABLE_WATCHED_BY_CODE = 4,
     TABLE_IS_INHERITED = 8, /* on the __index chain of some class */
+    /* Without these, overwriting a value has no consequence. */
+    TABLE_IS_RELIED_ON = TABLE_IS_METATABLE | TABLE_WATCHED_BY_CACHE | TABLE_WATCHED_BY_CODE,
 };
 
 struct Table {

@@ -4,6 +4,7 @@
  * switch passes stay where the sender has them, and the receiver copies them before anything else
  * happens. The running coroutine and its resumers are roots; any other is remembered when it stops,
  * since its stack has changed without barriers. */
+#include "vm/api/native.h"
 #include "vm/api/state.h"
 #include "vm/gc/collector.h"
 #include "vm/runtime/audit.h"
@@ -22,7 +23,19 @@ static Coroutine *allocate_coroutine(Vm *vm, CoroutineState state, Value functio
 Coroutine *coroutine_new(Vm *vm, Value function) {
     Coroutine *coroutine = allocate_coroutine(vm, COROUTINE_SUSPENDED, function);
     VECTOR_PUSH(vm->stack_pool->coroutines, coroutine);
+    /* As in lua5.4, a script cannot get away from its host's hook this way. */
+    const Hook *hook = &vm->running->hook;
+    if (UNLIKELY(api_is_hook(hook->function)))
+        hook_set(vm, coroutine, hook->function, hook->events, hook->count);
     return coroutine;
+}
+
+/* C may use a coroutine again after it has ended, and its hook then counts again. */
+static bool give_stack(Vm *vm, Coroutine *coroutine, ContextEntry *entry) {
+    const Hook *hook = &coroutine->hook;
+    if (UNLIKELY(hook->events && !hook->is_counted))
+        hook_set(vm, coroutine, hook->function, hook->events, hook->count);
+    return stack_bind(vm, coroutine, entry);
 }
 
 static void release(Vm *vm, Coroutine *coroutine) {
@@ -97,6 +110,15 @@ void coroutine_check_stack_growth(Vm *vm) {
 
 /* Switching. */
 
+/* The first fields have just been stored, and a wider load of them would have to wait. */
+ALWAYS_INLINE void copy_execution(Execution *to, const Execution *from) {
+    to->base = from->base;
+    to->position = from->position;
+    to->top = from->top;
+    to->open_top = from->open_top;
+    memcpy(&to->stack_start, &from->stack_start, sizeof *to - offsetof(Execution, stack_start));
+}
+
 /* Returns when `from` runs again. */
 ALWAYS_INLINE void transfer(Vm *vm, Coroutine *from, Coroutine *to, const Value *values,
                             int count) {
@@ -104,8 +126,8 @@ ALWAYS_INLINE void transfer(Vm *vm, Coroutine *from, Coroutine *to, const Value 
     to->incoming = values;
     to->incoming_count = count;
     to->state = COROUTINE_RUNNING;
-    from->execution = vm->execution;
-    vm->execution = to->execution;
+    copy_execution(&from->execution, &vm->execution);
+    copy_execution(&vm->execution, &to->execution);
     vm->running = to;
     api_note_switch(from, to);
     vm->hook_events = to->hook.active_events;
@@ -171,6 +193,15 @@ static _Noreturn void run_function(Vm *vm) {
     end(vm, status, result_count);
 }
 
+static _Noreturn void run_call(Vm *vm) {
+    context_entered();
+    vm->native_depth = 0;
+    coroutine_forbid_yield(vm, 1);
+    int result_count = 0;
+    Status status = vm_protect(vm, call_function, &result_count, vm->running->incoming[-2]);
+    end(vm, status, result_count);
+}
+
 static _Noreturn void run_closing(Vm *vm) {
     context_entered();
     vm->native_depth = 0;
@@ -217,7 +248,7 @@ static __attribute__((noinline)) int take_outcome(Vm *vm, Coroutine *coroutine) 
     return received ? vm->running->incoming_count : refuse(vm, "too many results to resume");
 }
 
-int coroutine_resume(Vm *vm, Coroutine *coroutine, const Value *arguments, int count) {
+ALWAYS_INLINE int resume(Vm *vm, Coroutine *coroutine, const Value *arguments, int count) {
     if (UNLIKELY(coroutine->state == COROUTINE_DEAD) && api_holds_body(coroutine))
         api_take_body(vm, coroutine);
     const char *obstacle = obstacle_to_resuming(vm, coroutine, count);
@@ -225,7 +256,7 @@ int coroutine_resume(Vm *vm, Coroutine *coroutine, const Value *arguments, int c
         return refuse(vm, obstacle);
     if (UNLIKELY(!coroutine->pair || !stack_is_occupant(coroutine)) &&
         !(coroutine->pair ? stack_vacate(vm, coroutine->pair)
-                          : stack_bind(vm, coroutine, run_function)))
+                          : give_stack(vm, coroutine, run_function)))
         vm_raise_memory_error(vm);
 
     enter(vm, coroutine, arguments, count);
@@ -236,7 +267,7 @@ int coroutine_resume(Vm *vm, Coroutine *coroutine, const Value *arguments, int c
                                : refuse(vm, "too many results to resume");
 }
 
-int coroutine_yield(Vm *vm, const Value *values, int count) {
+ALWAYS_INLINE int yield(Vm *vm, const Value *values, int count) {
     if (UNLIKELY(!vm->running->resumer))
         vm_operation_error(vm, "attempt to yield from outside a coroutine");
     if (UNLIKELY(vm->execution.yield_barriers != 0))
@@ -244,6 +275,39 @@ int coroutine_yield(Vm *vm, const Value *values, int count) {
     leave(vm, COROUTINE_SUSPENDED, values, count);
     receive(vm); /* the resumer saw that there is room */
     return vm->running->incoming_count;
+}
+
+int coroutine_resume(Vm *vm, Coroutine *coroutine, const Value *arguments, int count) {
+    return resume(vm, coroutine, arguments, count);
+}
+
+Value coroutine_resume_then(Vm *vm, Coroutine *coroutine, const Value *arguments, int count,
+                            SwitchFinish *finish) {
+    return finish(vm, resume(vm, coroutine, arguments, count));
+}
+
+int coroutine_yield(Vm *vm, const Value *values, int count) {
+    return yield(vm, values, count);
+}
+
+Value coroutine_yield_then(Vm *vm, const Value *values, int count, SwitchFinish *finish) {
+    return finish(vm, yield(vm, values, count));
+}
+
+int coroutine_call(Vm *vm, Coroutine *coroutine, const Value *call, int count) {
+    if (is_nested_too_deeply(vm))
+        return refuse(vm, "C stack overflow");
+    if (!give_stack(vm, coroutine, run_call))
+        vm_raise_memory_error(vm);
+    coroutine->value = call[1];
+    enter(vm, coroutine, call + 2, count);
+    if (coroutine->status == STATUS_OK)
+        return take_outcome(vm, coroutine);
+    release(vm, coroutine);
+    vm->error = coroutine->value;
+    coroutine->status = STATUS_OK;
+    coroutine->value = VALUE_NIL;
+    return -1;
 }
 
 Status coroutine_close(Vm *vm, Coroutine *coroutine) {
@@ -256,7 +320,7 @@ Status coroutine_close(Vm *vm, Coroutine *coroutine) {
         /* The variables are not on the stack, so they can be closed on an empty one. */
         stack_release(vm, coroutine);
         coroutine->state = COROUTINE_DEAD;
-        if (!stack_bind(vm, coroutine, run_closing)) {
+        if (!give_stack(vm, coroutine, run_closing)) {
             release(vm, coroutine);
             vm_raise_memory_error(vm);
         }
@@ -312,6 +376,8 @@ static void trace_frames(Vm *vm, Coroutine *coroutine) {
 }
 
 void coroutines_trace_active(Vm *vm) {
+    if (vm->main_coroutine->twin)
+        api_trace_unapplied_hooks(vm);
     for (Coroutine *active = vm->running; active; active = active->resumer) {
         gc_mark(vm, value_from_object(active));
         trace_frames(vm, active);

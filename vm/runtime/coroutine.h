@@ -45,6 +45,18 @@ CoroutineState coroutine_state(const Vm *vm, const Coroutine *coroutine);
 int coroutine_resume(Vm *vm, Coroutine *coroutine, const Value *arguments, int count);
 int coroutine_yield(Vm *vm, const Value *values, int count);
 
+/* The same as the whole of a native, which returns what `finish` makes of the number. Each return
+ * after a switch is mispredicted, and this leaves just one. */
+typedef Value SwitchFinish(Vm *vm, int count);
+Value coroutine_resume_then(Vm *vm, Coroutine *coroutine, const Value *arguments, int count,
+                            SwitchFinish *finish);
+Value coroutine_yield_then(Vm *vm, const Value *values, int count, SwitchFinish *finish);
+
+/* Makes a protected call, which cannot yield, on a coroutine that has no frames and no body, and
+ * leaves it so. `call` has the message handler, the function and `count` arguments. Returns as
+ * resuming does. */
+int coroutine_call(Vm *vm, Coroutine *coroutine, const Value *call, int count);
+
 /* Closes a suspended or dead coroutine's variables; an error is left in vm->error. */
 Status coroutine_close(Vm *vm, Coroutine *coroutine);
 

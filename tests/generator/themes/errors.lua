@@ -49,6 +49,7 @@ return {
         if not @ok then print(tick, @result) end]],
         "?outer if $rare then print(trace('here')) end",
         -- The first local of `work` is its number of trips. Elsewhere the slot may be a temporary.
-        "?outer if $rare and debug.getlocal(1, 1) == 'n' then print(debug.getlocal(1, 1)) end",
+        "?outer if $rare and debug.getlocal(1, 1) == 'n' then print(debug.getlocal(1, `1..4`)) end",
+        "?outer if $rare and debug.getlocal(1, 1) == 'n' then debug.setlocal(1, `2 3`, $int_literal) end",
     },
 }

@@ -3,6 +3,7 @@ return {
     setup = {
         "local floor, abs, max, byte, sub = math.floor, math.abs, math.max, string.byte, string.sub",
         "local queue = {}",
+        "math.randomseed(`1..9`)",
     },
     report = {"print(#queue, queue[1], queue[#queue])"},
     index = {"`1 1 2 0 (-1) (-2) 9`", "$count % 6", "$int % 9 - 4", "$int", "$edge_int", "2.0"},
@@ -18,7 +19,7 @@ return {
         "select('#', ($str):byte($index, $index))", "select('#', byte($str, $index))", "($str):len()",
         "string.len($printable)", "#$str", "#type($any)", "(assert($int, 'message'))",
         "(select(`1 2 -1`, $int, $int))", "(rawget($obj, `'x' 'z' 1`) or 0)", "rawlen(queue)",
-        "(math.tointeger($num) or 0)", "math.fmod($int, $divisor)", "(($str):find('l', 1, true) or 0)",
+        "math.floor($int / `1 3 8 10`)", "(math.tointeger($num) or 0)", "math.fmod($int, $divisor)", "(($str):find('l', 1, true) or 0)",
     },
     num = {
         "math.`floor ceil abs`($num)", "math.`floor ceil abs`($edge_float + $num)",
@@ -41,6 +42,7 @@ return {
     },
     statement = {
         "local @s:str = $str", "local @f:num = $num", "local @e:any, @f:any = byte($str, $index)",
+        "local @k:int = math.random(`1,6 9 $count+1 $int_literal,9`)", "local @f:num = math.random()",
         "table.insert(queue, $any or 0)", "if #queue > `0..9` then seen[2] = table.remove(queue) end",
         "assert(not ($rare), `'failed' nil 42 p`)", "local @e:any, @f:any = assert($int, $any)",
         "local @s = $str\nfor @j = 1, #@s + `0 1` do sum = sum + (@s:byte(@j) or #@s:sub(@j, @j)) end",

@@ -32,3 +32,25 @@ check.equal(after(function() settings.offset = function() return 1 end end), 6 *
 local abs = math.abs
 check.equal(after(function() rawset(math, "abs", function(n) return n end) end), 6 * 10 + 4 * 8)
 rawset(math, "abs", abs)
+
+-- Many closures share an upvalue, until the function that they have it from gets another closure.
+local function family(offset)
+    return function(scale)
+        return function(x) return offset + scale * x end
+    end
+end
+local function sum_of(make)
+    local total = 0
+    for i = 1, 10 do
+        total = total + make(i)(1)
+    end
+    return total
+end
+local first_maker = family(100)
+check.equal(sum_of(first_maker), 1055)
+local stray, donor = first_maker(1), 7
+debug.setupvalue(first_maker, 1, 200)
+check.equal(sum_of(first_maker), 2055)
+debug.upvaluejoin(stray, 1, function() return donor end, 1)
+check.values({8, 2055}, stray(1), sum_of(first_maker))
+check.values({55, 2055}, sum_of(family(0)), sum_of(first_maker))

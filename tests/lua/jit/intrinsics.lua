@@ -40,3 +40,34 @@ for _ = 1, 8 do
     check.values({2, 0, 3}, clear({1, 2, 3}, 3), clear({1}, 1), clear({1, 2, 3}, 2))
 end
 check.values({1, 0, 2}, clear({1, nil, 3}, 3), clear({}, 0), clear({1, 2}, 3))
+
+-- Compiled code draws the same numbers, each once.
+local function draws(count)
+    local total = 0
+    for i = 1, count do
+        local die = math.random(6)
+        total = total + die + math.random(i, 2 * i) + math.random() + (i == 25 and 0.5 or 1)
+    end
+    return total
+end
+math.randomseed(42)
+check.equal(("%.6f"):format(draws(40)), "1426.185013")
+local function roll(limit) return math.random(limit) end
+for limit = 4, 0, -1 do
+    check.equal(math.type(roll(limit)), "integer")
+end
+check.fails("interval is empty", roll, -1)
+
+local function tenth(n) return math.floor(n / 10) end
+for _, n in ipairs {19, 20, -1, -10, -11, 0, (1 << 49) - 1, (1 << 60) - 1} do
+    check.equal(tenth(n), math.tointeger((n / 10) // 1))
+end
+
+local function remainder(a, b) return a % b end
+for _, case in ipairs {
+    {7.5, 2.0, 1.5}, {6.0, 3.0, 0.0}, {0.25, 3.0, 0.25}, {9.0, 4.0, 1.0}, {-1.5, 2.0, 0.5}, {1.5, -2.0, -0.5},
+    {2.0, 0.75, 0.5}, {0x1p60, 7.0, 1.0}, {3.0, math.huge, 3.0}, {3.0, 0.0, 0 / 0},
+    {9 - 0x1p-49, 3.0, 3 - 0x1p-49},
+} do
+    check.equal(remainder(case[1], case[2]), case[3])
+end
