@@ -4,6 +4,8 @@
 #include "cli/message.h"
 #include "cli/run.h"
 #include "jit/cache/folder.h"
+#include "jit/cache/history.h"
+#include "jit/cache/keys.h"
 #include "vm/gc/collector.h"
 #include "vm/library/library.h"
 
@@ -25,11 +27,13 @@ static const char cache_help[] = "usage: tvm cache info|clear [options]\n"
 static const char compile_help[] =
     "usage: tvm compile [options] SCRIPT...\n"
     "\n"
-    "Compiles every function of the files into the code cache, without running them. Name the\n"
-    "modules too: they are not looked for.\n"
+    "Compiles every function of the files into the code cache, without running them. If a\n"
+    "script has run before, its profiles are used, and what it has used of its modules is "
+    "compiled\n"
+    "too. Otherwise, name the modules.\n"
     "\n"
     "  --cache=DIR         another folder than $XDG_CACHE_HOME/tvm\n"
-    "  --use-profile=FILE  compile from a saved profile, not from predictions alone\n"
+    "  --use-profile=FILE  compile from a saved profile, not from those in the cache\n"
     "  --profile=MODE      for runs in this mode only (default: random, dynamic and static)\n"
     "  --json              print the figures as JSON\n"
     "  --help              print this\n";
@@ -132,28 +136,60 @@ typedef struct Compilation {
     const Command *command;
     Mode first_mode, last_mode; /* of the runs that it is for */
     int script_count;
-    Value *chunks;
 } Compilation;
+
+/* One profile, and all that is compiled from it. */
+typedef struct Pass {
+    const Compilation *compilation;
+    unsigned modes; /* as bits */
+    ProfileFile recalled;
+    VECTOR(Closure *) chunks; /* the scripts, and then the modules that their runs have used */
+} Pass;
+
+static bool has_file(const Pass *pass, const char *path) {
+    for (uint32_t i = 0; i < pass->chunks.count; i++)
+        if (key_of_chunk(pass->chunks.items[i]->routine->prototype->chunk) == key_of_file(path))
+            return true;
+    return false;
+}
+
+static bool load_file(Vm *vm, Pass *pass, const char *path) {
+    Value chunk = library_load_file(vm, path, "bt");
+    if (chunk == VALUE_NIL)
+        return false;
+    VECTOR_PUSH(pass->chunks, value_as_closure(chunk));
+    profile_file_apply(&pass->recalled, value_as_closure(chunk)->routine->prototype);
+    return true;
+}
 
 /* All first, so that a wrong file is found at once, and the predictor knows the whole program. */
 static bool load_scripts(Vm *vm, void *context) {
-    Compilation *compilation = context;
-    compilation->chunks = table_new(vm, (size_t)compilation->script_count, 0)->array->items;
+    Pass *pass = context;
     gc_set_running(vm, false);
-    for (int i = 0; i < compilation->script_count; i++) {
-        compilation->chunks[i] = library_load_file(vm, compilation->command->words[i], "bt");
-        if (compilation->chunks[i] == VALUE_NIL)
+    for (int i = 0; i < pass->compilation->script_count; i++)
+        if (!load_file(vm, pass, pass->compilation->command->words[i]))
             return false;
+    const char *previous = "";
+    for (uint32_t i = 0; i < pass->recalled.functions.count; i++) {
+        const char *path = pass->recalled.functions.items[i]->path;
+        if (strcmp(path, previous) != 0 && !has_file(pass, path))
+            load_file(vm, pass, path); /* one that has gone since is no error */
+        previous = path;
     }
     return true;
 }
 
-static bool compile_script(Vm *vm, const Compilation *compilation, Closure *chunk) {
-    if (!jit_compile_ahead(vm, chunk))
+static uint64_t settings_for(const Command *command, Mode mode) {
+    return cache_choice_settings(&command->cache, mode_names[mode]);
+}
+
+static bool compile_chunk(Vm *vm, const Pass *pass, uint32_t index) {
+    Closure *chunk = pass->chunks.items[index];
+    if (!jit_compile_ahead(vm, chunk, (int)index >= pass->compilation->script_count))
         return false;
-    const Command *command = compilation->command;
-    for (Mode mode = compilation->first_mode; mode <= compilation->last_mode; mode++) {
-        if (!jit_save_ahead(vm, chunk, cache_choice_settings(&command->cache, mode_names[mode]))) {
+    const Command *command = pass->compilation->command;
+    for (Mode mode = 0; mode < MODE_COUNT; mode++) {
+        if ((pass->modes >> mode & 1) && !jit_save_ahead(vm, chunk, settings_for(command, mode))) {
             message_error("cannot write to %s: %s", command->folder, strerror(errno));
             return false;
         }
@@ -161,20 +197,57 @@ static bool compile_script(Vm *vm, const Compilation *compilation, Closure *chun
     return true;
 }
 
+static bool run_pass(const Host *host, Pass *pass) {
+    bool succeeded = host_run(host, load_scripts, pass);
+    for (uint32_t i = 0; succeeded && i < pass->chunks.count; i++)
+        succeeded = compile_chunk(host->vm, pass, i);
+    free(pass->chunks.items);
+    profile_file_free(&pass->recalled);
+    return succeeded;
+}
+
+static ProfileFile recall(const Compilation *compilation, Mode mode) {
+    const Command *command = compilation->command;
+    ProfileFile sum = {0};
+    for (int i = 0; !command->profile_path && i < compilation->script_count; i++) {
+        ProfileFile group = history_recall(
+            history_place(command->folder, command->words[i], settings_for(command, mode)));
+        profile_file_merge(&sum, &group);
+        profile_file_free(&group);
+    }
+    return sum;
+}
+
+static void print_totals(const Command *command, uint64_t compiled, uint64_t runs) {
+    if (command->json) {
+        print_json(json_pack("{so sI sI}", "folder", json_from_name(command->folder), "compiled",
+                             (json_int_t)compiled, "recalled_runs", (json_int_t)runs));
+        return;
+    }
+    printf("compiled %" PRIu64 " functions and loops into %s", compiled, command->folder);
+    if (runs)
+        printf(", from the profiles of %" PRIu64 " earlier run%s", runs, runs == 1 ? "" : "s");
+    putchar('\n');
+}
+
+/* A mode in which the scripts have run gets code of its own. The others share theirs. */
 static bool compile_scripts(const Host *host, void *context) {
-    Compilation *compilation = context;
-    if (!host_run(host, load_scripts, compilation))
-        return false;
-    for (int i = 0; i < compilation->script_count; i++)
-        if (!compile_script(host->vm, compilation, value_as_closure(compilation->chunks[i])))
+    const Compilation *compilation = context;
+    Pass shared = {.compilation = compilation};
+    uint64_t runs = 0;
+    for (Mode mode = compilation->first_mode; mode <= compilation->last_mode; mode++) {
+        Pass own = {compilation, 1U << mode, .recalled = recall(compilation, mode)};
+        runs += own.recalled.runs;
+        if (own.recalled.runs == 0) {
+            shared.modes |= own.modes;
+            profile_file_free(&own.recalled);
+        } else if (!run_pass(host, &own)) {
             return false;
-    uint64_t compiled = jit_statistics(host->vm).compiled;
-    if (compilation->command->json)
-        print_json(json_pack("{so sI}", "folder", json_from_name(compilation->command->folder),
-                             "compiled", (json_int_t)compiled));
-    else
-        printf("compiled %" PRIu64 " functions and loops into %s\n", compiled,
-               compilation->command->folder);
+        }
+    }
+    if (shared.modes && !run_pass(host, &shared))
+        return false;
+    print_totals(compilation->command, jit_statistics(host->vm).compiled, runs);
     return true;
 }
 

@@ -207,10 +207,15 @@ static void write_outputs(Vm *vm) {
     pthread_mutex_unlock(&run->lock);
 }
 
-static void on_exiting(Vm *vm) {
-    const Run *run = vm->host;
+static void finish(Vm *vm) {
     write_outputs(vm);
     jit_finish(vm);
+    run_profiles_remember(&((Run *)vm->host)->profiles, vm);
+}
+
+static void on_exiting(Vm *vm) {
+    const Run *run = vm->host;
+    finish(vm);
     if (run->output_failed)
         exit(EXIT_FAILURE);
 }
@@ -327,6 +332,7 @@ static Vm *begin(Run *run) {
         !run_predictor_open(&run->predictor, &run->options))
         return NULL;
     prepare(run);
+    run_profiles_recall(&run->profiles);
     if (has_outputs(run) && !getcwd(run->first_folder, sizeof run->first_folder))
         run->first_folder[0] = '\0';
     return open_state(run, 0);
@@ -336,8 +342,7 @@ static void end(Vm *vm, bool frees) {
     Run *run = vm->host;
     vm_finalize(vm);
     group_stop(vm);
-    write_outputs(vm);
-    jit_finish(vm);
+    finish(vm);
     if (frees) {
         tuner_detach(vm);
         jit_detach(vm);

@@ -18,29 +18,38 @@ static bool is_tuned(const Options *options) {
     return options->tunes_ratio && options->mode == MODE_RANDOM;
 }
 
+void run_profiles_recall(RunProfiles *profiles) {
+    const Options *options = profiles->options;
+    if (options->script == options->argc || options->script_is_stdin ||
+        options->jit.counting == COUNTING_OFF)
+        return;
+    profiles->history = history_place(options->jit.cache_folder, options->argv[options->script],
+                                      options->jit.cache_settings);
+    if (is_tuned(options) && !options->use_profile_path)
+        profiles->recalled = history_recall(profiles->history);
+}
+
+void run_profiles_remember(RunProfiles *profiles, const Vm *vm) {
+    ProfileFile run = {0};
+    if (profiles->history.key && profile_file_capture_warm(&run, vm))
+        history_add(profiles->history, &run);
+    profiles->history.key = 0;
+    profile_file_free(&run);
+}
+
 void run_profiles_enter_state(const RunProfiles *profiles, Vm *vm, uint32_t number) {
     const Options *options = profiles->options;
     /* Threads must not repeat the samples of a run with the next seed. */
     vm_set_sampling(vm, options->ratio, options->seed + ((uint64_t)number << 32));
     if (is_tuned(options))
-        tuner_attach(vm, &profiles->used, options->jit.max_tier > 1);
-}
-
-static void add_function(RunProfiles *profiles, Prototype *prototype) {
-    const StoredFunction *function = profile_file_find(&profiles->used, prototype->identity);
-    if (function && !prototype->saved) {
-        Feedback *saved = stored_function_feedback(function, prototype);
-        profiles->functions_used += saved != NULL;
-        __atomic_store_n(&prototype->saved, saved, __ATOMIC_RELEASE);
-    }
-    for (uint32_t i = 0; i < prototype->child_count; i++)
-        add_function(profiles, prototype->children[i]);
+        tuner_attach(vm, options->use_profile_path ? &profiles->used : &profiles->recalled,
+                     options->jit.max_tier > 1);
 }
 
 void run_profiles_add_chunk(RunProfiles *profiles, Prototype *main) {
     if (!profiles->options->use_profile_path)
         return;
-    add_function(profiles, main);
+    profiles->functions_used += profile_file_apply(&profiles->used, main);
     if (main->source[0] == '@')
         staleness_see(&profiles->staleness, main);
 }
@@ -86,6 +95,8 @@ bool run_profiles_close(RunProfiles *profiles, const Vm *vm, const Recorder *rec
     if (is_tuned(options) && totals) {
         json_object_set_new(totals, "ratio", json_integer((json_int_t)vm->decimation.ratio));
         json_object_set_new(totals, "shifts", json_integer(tuner_shifts(vm)));
+        json_object_set_new(totals, "recalled_runs",
+                            json_integer((json_int_t)profiles->recalled.runs));
     }
     return !options->save_profile_path || save(profiles, vm, recorder, samples);
 }

@@ -4,6 +4,7 @@
 #define TVM_CLI_RUN_PROFILES_H
 
 #include "cli/options.h"
+#include "jit/cache/history.h"
 #include "profiler/recorder.h"
 #include "profiler/staleness.h"
 
@@ -12,10 +13,16 @@ typedef struct RunProfiles {
     ProfileFile used, saved;
     Staleness staleness; /* of `used` */
     uint64_t functions_used;
+    HistoryPlace history;
+    ProfileFile recalled; /* from there, for --ratio=auto */
 } RunProfiles;
 
 /* Before the script starts. False after saying why a file cannot be read or written. */
 bool run_profiles_open(RunProfiles *profiles, const Options *options);
+
+/* Once the cache is chosen, and at the end: for the script's history in it. */
+void run_profiles_recall(RunProfiles *profiles);
+void run_profiles_remember(RunProfiles *profiles, const Vm *vm);
 
 /* Sets up the sampling of the state of thread `number`. It needs no lock. */
 void run_profiles_enter_state(const RunProfiles *profiles, Vm *vm, uint32_t number);

@@ -32,6 +32,10 @@ typedef struct Target {
     bool has_taken_heat;                              /* from the cache */
 } Target;
 
+static inline uint32_t target_first_pc(const Target *target) {
+    return target->header == WHOLE_FUNCTION ? 0 : target->header;
+}
+
 /* Routine.compiler_state */
 typedef struct RoutineState {
     SiteHistory *history; /* by pc */

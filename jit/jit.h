@@ -85,9 +85,9 @@ void jit_attach(Vm *vm, const JitOptions *options);
 /* Brings the cache up to date, once no more Lua code will run on any thread. */
 void jit_finish(Vm *vm);
 
-/* Compiles all of a chunk that is not going to run. False if the worker failed, which has then been
- * said. */
-bool jit_compile_ahead(Vm *vm, Closure *chunk);
+/* Compiles a chunk that is not going to run: all of it, or only what has saved counts. False if the
+ * worker failed, which has then been said. */
+bool jit_compile_ahead(Vm *vm, Closure *chunk, bool only_profiled);
 
 /* Puts that code in the cache, for runs with those settings. False with the reason in errno. */
 bool jit_save_ahead(const Vm *vm, const Closure *chunk, uint64_t settings);

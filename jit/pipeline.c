@@ -150,9 +150,9 @@ void pipeline_drop_job(Compiler *compiler) {
 }
 
 void pipeline_announce(const Compiler *compiler, const Target *target, const Profile *profile) {
-    bool is_loop = target && target->header != WHOLE_FUNCTION;
-    compiler->options.compiled(compiler->options.context, profile, is_loop ? target->header : 0,
-                               is_loop ? target->end : profile->prototype->length);
+    compiler->options.compiled(compiler->options.context, profile,
+                               target ? target_first_pc(target) : 0,
+                               target ? target->end : profile->prototype->length);
 }
 
 void pipeline_map(const Compiler *compiler, const Binding *binding) {

@@ -203,7 +203,7 @@ static int32_t visit_in_background(Compiler *compiler, Target *target) {
     }
     target->events += VISIT_EVENTS;
     bool is_loop = target->header != WHOLE_FUNCTION;
-    uint64_t size = target->end - (is_loop ? target->header : 0);
+    uint64_t size = target->end - target_first_pc(target);
     Target *credited = is_loop ? best_cover(compiler, target) : target;
     if (!credited->binding)
         add_heat(compiler, credited,

@@ -7,10 +7,6 @@
 /* Of Target.work: nothing is predicted, or it is being worked out. */
 static const double NO_WORK = -1;
 
-static uint32_t first_pc_of(const Target *target) {
-    return target->header == WHOLE_FUNCTION ? 0 : target->header;
-}
-
 static double predicted_work(const Compiler *compiler, Target *target);
 
 /* Only callees that are hot themselves are looked into, so that cold code is never predicted. */
@@ -34,7 +30,7 @@ static double predicted_work(const Compiler *compiler, Target *target) {
     Profile *profile = profile_make(compiler->options.profile, prototype);
     bool is_predicted = false;
     double work = 0;
-    for (uint32_t pc = first_pc_of(target); pc < target->end; pc++) {
+    for (uint32_t pc = target_first_pc(target); pc < target->end; pc++) {
         work += profile->frequencies[pc];
         if (prototype->site_of[pc] == NO_SITE)
             continue;
@@ -43,7 +39,7 @@ static double predicted_work(const Compiler *compiler, Target *target) {
         if (opcode_info[prototype->code[pc].opcode].site == SITE_CALL)
             work += profile->frequencies[pc] * work_of_callees(compiler, site);
     }
-    double entries = profile->frequencies[first_pc_of(target)];
+    double entries = profile->frequencies[target_first_pc(target)];
     profile_free(profile);
     if (is_predicted && entries > 0)
         target->work = work / entries;
@@ -58,6 +54,6 @@ double work_weigh_heat(Compiler *compiler, Target *target) {
     }
     /* Callees have heat of their own, so they only make up for what is skipped. Otherwise large
      * units would hold up the small ones that they call. */
-    double weight = target->work / (target->end - first_pc_of(target));
+    double weight = target->work / (target->end - target_first_pc(target));
     return (double)target->heat * (weight > 0 && weight < 1 ? weight : 1);
 }

@@ -9,6 +9,9 @@
 /* A function is hot if it makes this share of the first profile's branch executions. */
 static const double HOT_SHARE = 0.01;
 
+/* In one run. A branch that ran less tells little of which way it goes. */
+enum { FULL_WEIGHT_EXECUTIONS = 256 };
+
 static int compare_edges(const void *left, const void *right) {
     const Edge *a = left;
     const Edge *b = right;
@@ -63,6 +66,24 @@ Distribution distribution_of_file(const ProfileFile *file) {
     for (uint32_t i = 0; i < file->functions.count; i++)
         add_function(&distribution, file->functions.items[i]);
     sort_and_sum(&distribution);
+    return distribution;
+}
+
+Distribution distribution_of_choices(const ProfileFile *file) {
+    Distribution distribution = distribution_of_file(file);
+    Edge *edges = distribution.edges.items;
+    distribution.total = 0;
+    for (uint32_t i = 0, end = 0; i < distribution.edges.count; i = end) {
+        double executions = 0;
+        for (; end < distribution.edges.count && edges[end].identity == edges[i].identity &&
+               edges[end].place / 2 == edges[i].place / 2;
+             end++)
+            executions += edges[end].count;
+        double weight = fmin(executions / (double)(FULL_WEIGHT_EXECUTIONS * file->runs), 1);
+        for (uint32_t j = i; j < end; j++)
+            edges[j].count *= weight / executions;
+        distribution.total += weight;
+    }
     return distribution;
 }
 

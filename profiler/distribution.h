@@ -20,6 +20,9 @@ typedef struct Distribution {
 Distribution distribution_of_file(const ProfileFile *file);
 Distribution distribution_of_function(const StoredFunction *function);
 
+/* With all branches that ran often weighing the same. */
+Distribution distribution_of_choices(const ProfileFile *file);
+
 /* From the counters of a state's functions, as they stand. */
 Distribution distribution_of_counters(Vm *vm);
 

@@ -89,21 +89,27 @@ static void add_saved(Feedback *feedback, const Feedback *saved, SiteKind kind) 
     }
 }
 
-Profile *profile_from_counters(Prototype *prototype) {
-    Profile *profile = profile_new(prototype);
+Feedback profile_counts(const Prototype *prototype, uint32_t pc) {
     const Feedback *shared = COUNTERS_IF_ANY(prototype->feedback);
     const Feedback *saved = COUNTERS_IF_ANY(prototype->saved);
-    for (uint32_t pc = 0; (shared || saved) && pc < prototype->length; pc++) {
-        uint32_t site = prototype->site_of[pc];
-        if (site == NO_SITE)
+    uint32_t site = prototype->site_of[pc];
+    Feedback feedback = shared ? feedback_read(&shared[site]) : (Feedback){0};
+    if (saved) {
+        Feedback earlier = feedback_read(&saved[site]);
+        add_saved(&feedback, &earlier, opcode_info[prototype->code[pc].opcode].site);
+    }
+    return feedback;
+}
+
+Profile *profile_from_counters(Prototype *prototype) {
+    Profile *profile = profile_new(prototype);
+    bool has_counts = COUNTERS_IF_ANY(prototype->feedback) || COUNTERS_IF_ANY(prototype->saved);
+    for (uint32_t pc = 0; has_counts && pc < prototype->length; pc++) {
+        if (prototype->site_of[pc] == NO_SITE)
             continue;
-        SiteKind kind = opcode_info[prototype->code[pc].opcode].site;
-        Feedback feedback = shared ? feedback_read(&shared[site]) : (Feedback){0};
-        if (saved) {
-            Feedback earlier = feedback_read(&saved[site]);
-            add_saved(&feedback, &earlier, kind);
-        }
-        profile_read_site(&profile->sites[site], &feedback, kind);
+        Feedback feedback = profile_counts(prototype, pc);
+        profile_read_site(&profile->sites[prototype->site_of[pc]], &feedback,
+                          opcode_info[prototype->code[pc].opcode].site);
     }
     profile_propagate_frequencies(profile);
     return profile;

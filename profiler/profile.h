@@ -57,6 +57,9 @@ void profile_add_case(SiteProfile *site, Observation key, double share);
 /* Fills in a site that has no cases yet. */
 void profile_read_site(SiteProfile *site, const Feedback *feedback, SiteKind kind);
 
+/* What tier 1 has counted at a site, and what was saved of it. */
+Feedback profile_counts(const Prototype *prototype, uint32_t pc);
+
 /* The sum of a site's counters. */
 uint64_t profile_count_events(const Feedback *feedback);
 

@@ -3,9 +3,13 @@
  * source's own constants. */
 #include "profiler/layouts.h"
 #include "profiler/profile_file.h"
+#include "vm/object/function.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+/* Fewer events than these, in a function and in a run, are not worth keeping for the compiler. */
+enum { WARM_FUNCTION_EVENTS = 256, WARM_RUN_EVENTS = 200000 };
 
 typedef struct Capture {
     ProfileFile *file;
@@ -68,6 +72,7 @@ static Observation describable_receiver(Capture *capture, Observation key) {
     return observe_receiver(shape, class_name);
 }
 
+/* Without a capture, layouts keep their names, described or not. */
 static StoredSite capture_site(Capture *capture, const Prototype *prototype, uint32_t pc,
                                const Feedback *feedback) {
     Instruction instruction = prototype->code[pc];
@@ -83,7 +88,7 @@ static StoredSite capture_site(Capture *capture, const Prototype *prototype, uin
         if (!feedback->ways[way].key || !feedback->ways[way].count)
             continue;
         Observation key = feedback->ways[way].key;
-        if (site.kind == SITE_RECEIVER)
+        if (site.kind == SITE_RECEIVER && capture)
             key = describable_receiver(capture, key);
         stored_site_add_case(&site, (StoredCase){key, feedback->ways[way].count});
     }
@@ -145,4 +150,56 @@ void profile_file_capture(ProfileFile *file, const Vm *vm, Prototype *const *pro
 void profile_file_capture_layouts(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
                                   uint32_t count) {
     capture_all((Capture){file, vm, .keeps_counts = false}, prototypes, count);
+}
+
+static uint64_t count_events(const Feedback *shared, uint32_t site_count) {
+    uint64_t events = 0;
+    for (uint32_t site = 0; shared && site < site_count; site++) {
+        Feedback feedback = feedback_read(&shared[site]);
+        events += profile_count_events(&feedback);
+    }
+    return events;
+}
+
+static void capture_if_warm(ProfileFile *file, const Prototype *prototype, char *path) {
+    if (!COUNTERS_IF_ANY(prototype->saved) &&
+        count_events(COUNTERS_IF_ANY(prototype->feedback), prototype->site_count) <
+            WARM_FUNCTION_EVENTS)
+        return;
+    StoredFunction function = {
+        .identity = prototype->identity, .name = memory_copy_text(""), .path = path};
+    for (uint32_t pc = 0; pc < prototype->length; pc++) {
+        Feedback feedback =
+            prototype->site_of[pc] == NO_SITE ? (Feedback){0} : profile_counts(prototype, pc);
+        if (profile_count_events(&feedback) > 0)
+            VECTOR_PUSH(function.sites, capture_site(NULL, prototype, pc, &feedback));
+    }
+    profile_file_add(file, &function);
+    function.path = NULL;
+    stored_function_release(&function);
+}
+
+bool profile_file_capture_warm(ProfileFile *file, const Vm *vm) {
+    uint32_t count = 0;
+    Routine *const *routines = routines_all(vm, &count);
+    uint64_t events = 0;
+    for (uint32_t i = 0; i < count && events < WARM_RUN_EVENTS; i++) {
+        const Prototype *prototype = routines[i]->prototype;
+        events += count_events(COUNTERS_IF_ANY(prototype->feedback), prototype->site_count);
+    }
+    if (events < WARM_RUN_EVENTS)
+        return false;
+    char *path = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const Prototype *prototype = routines[i]->prototype;
+        if (i == 0 || prototype->chunk != routines[i - 1]->prototype->chunk) {
+            free(path);
+            path = is_from_file(prototype) ? absolute_path(prototype->source + 1) : NULL;
+        }
+        if (path)
+            capture_if_warm(file, prototype, path);
+    }
+    free(path);
+    file->runs = 1;
+    return true;
 }

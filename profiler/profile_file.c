@@ -194,3 +194,15 @@ Feedback *stored_function_feedback(const StoredFunction *function, const Prototy
     }
     return feedback;
 }
+
+uint32_t profile_file_apply(const ProfileFile *file, Prototype *prototype) {
+    const StoredFunction *function = profile_file_find(file, prototype->identity);
+    Feedback *saved =
+        function && !prototype->saved ? stored_function_feedback(function, prototype) : NULL;
+    if (saved)
+        __atomic_store_n(&prototype->saved, saved, __ATOMIC_RELEASE);
+    uint32_t count = saved != NULL;
+    for (uint32_t i = 0; i < prototype->child_count; i++)
+        count += profile_file_apply(file, prototype->children[i]);
+    return count;
+}

@@ -77,6 +77,13 @@ void profile_file_capture(ProfileFile *file, const Vm *vm, Prototype *const *pro
 void profile_file_capture_layouts(ProfileFile *file, const Vm *vm, Prototype *const *prototypes,
                                   uint32_t count);
 
+/* For the code cache: one run of all that the compiler knows of the state's warm functions, if they
+ * come from files. It has neither names nor layouts. False if the run has counted too little. */
+bool profile_file_capture_warm(ProfileFile *file, const Vm *vm);
+
+/* Gives a chunk's functions their saved counts. Returns how many got any. */
+uint32_t profile_file_apply(const ProfileFile *file, Prototype *prototype);
+
 /* Takes time in proportion to `more` alone. */
 void profile_file_merge(ProfileFile *sum, const ProfileFile *more);
 

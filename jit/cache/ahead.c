@@ -32,7 +32,7 @@ static void compile(Compiler *compiler, Routine *routine, uint32_t header, uint3
     }
 }
 
-bool jit_compile_ahead(Vm *vm, Closure *chunk) {
+bool jit_compile_ahead(Vm *vm, Closure *chunk, bool only_profiled) {
     Compiler *compiler = vm->compiler;
     compiler->is_ahead = true;
     Routine *main = chunk->routine;
@@ -43,9 +43,11 @@ bool jit_compile_ahead(Vm *vm, Closure *chunk) {
     /* The main function runs once, so only its loops are worth it. */
     uint32_t job_size = 0;
     for (uint32_t i = 0; i < main->details->loop_count; i++)
-        compile(compiler, main, main->details->loops[i].header, &job_size);
+        if (!only_profiled || main->prototype->saved)
+            compile(compiler, main, main->details->loops[i].header, &job_size);
     for (uint32_t i = 1; i < routines.count; i++)
-        compile(compiler, routines.items[i], WHOLE_FUNCTION, &job_size);
+        if (!only_profiled || routines.items[i]->prototype->saved)
+            compile(compiler, routines.items[i], WHOLE_FUNCTION, &job_size);
     finish_job(compiler);
     free(routines.items);
     return !compiler->has_failed;

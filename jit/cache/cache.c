@@ -108,10 +108,6 @@ void cache_leave_heat(Store *store, const Prototype *prototype, uint32_t header,
     pthread_mutex_unlock(&store->cache.lock);
 }
 
-static void make_room(const char *folder) {
-    folder_trim(folder, (FolderUsage){FOLDER_ENTRY_LIMIT, FOLDER_BYTE_LIMIT}, &(FolderUsage){0});
-}
-
 static bool save_chunk(const Cache *cache, uint64_t chunk_key, const UnitList *units) {
     CacheEntry entry = {0};
     for (uint32_t i = 0; i < units->count; i++)
@@ -140,7 +136,7 @@ void cache_save(Store *store) {
     pthread_mutex_unlock(&cache->lock);
     entry_free(&all);
     if (has_written)
-        make_room(cache->folder);
+        folder_make_room(cache->folder);
 }
 
 bool cache_add_ahead(const char *folder, uint64_t settings, const Prototype *main, UnitList units) {
@@ -155,7 +151,7 @@ bool cache_add_ahead(const char *folder, uint64_t settings, const Prototype *mai
     errno = ENOTSUP;
     bool written = key && entry_write(folder, key, &entry);
     if (written)
-        make_room(folder);
+        folder_make_room(folder);
     entry_free(&entry);
     entry_free(&old);
     return written;

@@ -1,88 +1,13 @@
-/* One function for each structure both writes and reads it, so that the two cannot disagree. */
 #include "jit/cache/entry.h"
 
 #include "jit/cache/folder.h"
+#include "jit/cache/stream.h"
 
 #include <stdlib.h>
 
 _Static_assert(
     sizeof(Unit) == 368 && sizeof(UnitExit) == 80 && sizeof(FrameMap) == 24,
     "a unit has changed: see that this file transfers what is new, and all it points to");
-
-enum { GROUP_BYTES = 8 };
-
-typedef struct Stream {
-    bool is_reading;
-    uint8_t *bytes;
-    size_t position, capacity;
-    Arena *arena; /* for what is read */
-} Stream;
-
-static uint8_t *make_room(Stream *stream, size_t size) {
-    if (stream->position + size > stream->capacity) {
-        stream->capacity = 2 * stream->position + size;
-        stream->bytes = memory_resize(stream->bytes, stream->capacity, 1);
-    }
-    return stream->bytes + stream->position;
-}
-
-/* Each group of bytes becomes a mask of those that are not zero, followed by them. */
-static void write_bytes(Stream *stream, const uint8_t *data, size_t size) {
-    uint8_t *out = make_room(stream, size + size / GROUP_BYTES + 1);
-    uint8_t *mask = NULL;
-    for (size_t i = 0; i < size; i++) {
-        if (i % GROUP_BYTES == 0)
-            *(mask = out++) = 0;
-        if (data[i]) {
-            *mask |= (uint8_t)(1U << i % GROUP_BYTES);
-            *out++ = data[i];
-        }
-    }
-    stream->position = (size_t)(out - stream->bytes);
-}
-
-/* `data` starts as zeros. */
-static void read_bytes(Stream *stream, uint8_t *data, size_t size) {
-    const uint8_t *in = stream->bytes + stream->position;
-    for (size_t group = 0; group < size; group += GROUP_BYTES)
-        for (unsigned mask = *in++; mask; mask &= mask - 1)
-            data[group + (size_t)__builtin_ctz(mask)] = *in++;
-    stream->position = (size_t)(in - stream->bytes);
-}
-
-static void transfer(Stream *stream, void *data, size_t size) {
-    if (stream->is_reading)
-        read_bytes(stream, data, size);
-    else
-        write_bytes(stream, data, size);
-}
-
-#define TRANSFER(stream, field) transfer(stream, &(field), sizeof(field))
-
-#define TRANSFER_VECTOR(stream, vector)                                                            \
-    do {                                                                                           \
-        TRANSFER(stream, (vector).count);                                                          \
-        if ((stream)->is_reading) {                                                                \
-            (vector).items = memory_zeroed((vector).count, sizeof *(vector).items);                \
-            (vector).capacity = (vector).count;                                                    \
-        }                                                                                          \
-        transfer(stream, (vector).items, (vector).count * sizeof *(vector).items);                 \
-    } while (0)
-
-/* For what a structure points to, `offset` bytes into a block. Reading sets the pointer. */
-static void transfer_block(Stream *stream, void *pointer, size_t offset, size_t size) {
-    char **place = pointer;
-    if (stream->is_reading)
-        *place = (char *)arena_allocate(stream->arena, size) + offset;
-    transfer(stream, *place - offset, size);
-}
-
-static void transfer_text(Stream *stream, const char **text) {
-    size_t size = stream->is_reading || !*text ? 0 : strlen(*text) + 1;
-    TRANSFER(stream, size);
-    if (size)
-        transfer_block(stream, text, 0, size);
-}
 
 static void transfer_map(Stream *stream, FrameMap *map) {
     transfer_block(stream, &map->frames, 0, map->frame_count * sizeof(InlineFrame));

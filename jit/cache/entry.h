@@ -1,7 +1,4 @@
-/* An entry of the cache: what has been compiled of one chunk, and what was left to compile.
- *
- * Only the build of tvm that wrote an entry ever reads it, and only after its checksum has held. So
- * structures are stored as they lie in memory, but for their zero bytes. */
+/* An entry of the cache: what has been compiled of one chunk, and what was left to compile. */
 #ifndef TVM_JIT_CACHE_ENTRY_H
 #define TVM_JIT_CACHE_ENTRY_H
 

@@ -204,3 +204,7 @@ bool folder_trim(const char *folder, FolderUsage limit, FolderUsage *left) {
     errno = error;
     return !error;
 }
+
+void folder_make_room(const char *folder) {
+    folder_trim(folder, (FolderUsage){FOLDER_ENTRY_LIMIT, FOLDER_BYTE_LIMIT}, &(FolderUsage){0});
+}

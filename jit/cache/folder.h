@@ -31,4 +31,7 @@ typedef struct FolderUsage {
  * is left. False, with the reason in errno, if it could not; a missing folder is an empty one. */
 bool folder_trim(const char *folder, FolderUsage limit, FolderUsage *left);
 
+/* The same for the cache's own limits, after a write. */
+void folder_make_room(const char *folder);
+
 #endif

@@ -11,11 +11,15 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+uint64_t key_of_file(const char *path) {
+    char real[PATH_MAX];
+    return realpath(path, real) ? XXH3_64bits(real, strlen(real)) | 1 : 0;
+}
+
 uint64_t key_of_chunk(const Chunk *chunk) {
-    char path[PATH_MAX];
-    if (chunk->file_hash && chunk->source[0] == '@' && realpath(chunk->source + 1, path))
-        return XXH3_64bits(path, strlen(path)) | 1;
-    uint64_t key = 0;
+    uint64_t key = chunk->file_hash && chunk->source[0] == '@' ? key_of_file(chunk->source + 1) : 0;
+    if (key)
+        return key;
     for (uint32_t i = 0; i < chunk->prototypes.count; i++)
         key = XXH3_64bits_withSeed(&chunk->prototypes.items[i]->identity, sizeof(uint64_t), key);
     return key | 1;

@@ -6,7 +6,9 @@
 
 #include "vm/bytecode/chunk.h"
 
-/* A file goes by its real path, so that its entry outlasts edits; other chunks by their code. */
+/* A file goes by its real path, so that its entry outlasts edits; other chunks by their code. Both
+ * are odd, but for zero if there is no such file. */
+uint64_t key_of_file(const char *path);
 uint64_t key_of_chunk(const Chunk *chunk);
 
 /* `settings` is JitOptions.cache_settings. Zero if this build has nothing to be known by. */

@@ -291,3 +291,51 @@ Test(cache, compile_names_what_is_wrong) {
     cr_expect_eq(RUN_TVM("compile", "--cache=cache").status, 2);
     cr_expect_eq(RUN_TVM("compile", "--cache=off", "wrong.lua").status, 2);
 }
+
+/* Each kind of input takes branches of its own. A run ends before its code is compiled. */
+static double run_kind(const char *kind) {
+    RunResult result = RUN_TVM(CACHED, "--ratio=auto", "kinds.lua", kind);
+    cr_expect_eq(result.status, 0, "%s", result.err);
+    return statistic("recalled_runs");
+}
+
+static void write_kinds(void) {
+    write_sum();
+    scratch_write("kinds.lua", "local helper, odd, sum = require 'helper', arg[1] == 'odd', 0\n"
+                               "for i = 1, 50000 do\n"
+                               "  if odd then sum = sum - (i % 3 == 0 and 1 or 2)\n"
+                               "  else sum = sum + helper.weigh(i) end\n"
+                               "end print(sum)");
+}
+
+Test(cache, sums_the_profiles_of_like_runs_for_the_tuner) {
+    write_kinds();
+    cr_expect_eq(run_kind("usual"), 0);
+    double first_ratio = statistic("ratio");
+    cr_expect_eq(run_kind("usual"), 1);
+    cr_expect_eq(run_kind("odd"), 2);
+    cr_expect_eq(run_kind("usual"), 2);
+    cr_expect_eq(run_kind("usual"), 3);
+    cr_expect_geq(statistic("ratio"), first_ratio);
+    scratch_write("kinds.lua", "");
+    run_kind("usual");
+    cr_expect_eq(statistic("ratio"), 256);
+}
+
+Test(cache, compiles_ahead_from_the_runs_of_the_same_mode) {
+    write_kinds();
+    run_kind("usual");
+    run_kind("usual");
+    expect_output(RUN_TVM("compile", "--cache=cache", "--profile=dynamic", "kinds.lua"),
+                  "compiled 1 functions and loops into cache\n");
+    expect_output(
+        RUN_TVM("compile", "--cache=cache", "--profile=random", "kinds.lua"),
+        "compiled 2 functions and loops into cache, from the profiles of 2 earlier runs\n");
+    setenv("TVM_JIT", "/no/such/worker", true);
+    expect_output(RUN_TVM(CACHED, "kinds.lua", "usual"), "2500050000\n");
+    cr_expect_gt(statistic("cache_hits"), 0);
+    cr_expect_eq(statistic("deopts"), 0);
+    unsetenv("TVM_JIT");
+ expect_output(RUN_TVM(CACHED, "kinds.lua", "odd"), "-83334\n");
+    cr_expect_gt(statistic("deopts"), 0);
+}
