@@ -57,7 +57,8 @@ static Node *dictionary_of(Builder *builder, Node *table, Node *proof) {
         builder, MEMBER(boxed(builder, table), Table, dictionary, REGION_FIELDS_POINTER), proof);
 }
 
-/* Whatever adds a key to a dictionary counts as a write to the table's pointer to it. */
+/* Whatever adds a key to a dictionary counts as a write to the table's pointer to it. That pointer
+ * may be known from before the test of the shape, so each load through it needs the proof too. */
 #define DICTIONARY_MEMBER(node, member) MEMBER(node, Dictionary, member, REGION_FIELDS_POINTER)
 
 static Node *probe(Builder *builder, NodeKind kind, Node *proof, Node **inputs, uint32_t count) {
@@ -73,10 +74,10 @@ static Node *probe_dictionary(Builder *builder, Node *table, Node *key, KindSet 
         require(builder, is_dictionary(builder, shape_of(builder, table)), "not a dictionary");
     Node *dictionary = dictionary_of(builder, table, proof);
     Node *bucket = machine(builder, LOW_AND, require_hash(builder, key, kinds),
-                           load_word(builder, DICTIONARY_MEMBER(dictionary, bucket_mask), NULL));
+                           load_word(builder, DICTIONARY_MEMBER(dictionary, bucket_mask), proof));
     Place head = {.object =
                       machine(builder, LOW_ADD,
-                              load_word(builder, DICTIONARY_MEMBER(dictionary, buckets), NULL),
+                              load_word(builder, DICTIONARY_MEMBER(dictionary, buckets), proof),
                               scramble(builder, bucket, sizeof(uint32_t))),
                   .width = sizeof(uint32_t),
                   .region = REGION_FIELDS_POINTER};
@@ -156,13 +157,14 @@ static Place indexed(Place place, Node *index) {
     return place;
 }
 
-static void try_below(Builder *builder, Node *index, Place bound, Join *otherwise) {
-    branch_unless(builder, machine(builder, LOW_BELOW, index, load_word(builder, bound, NULL)),
-                  0.85, otherwise);
+static void try_below(Builder *builder, Node *index, Node *bound, Join *otherwise) {
+    branch_unless(builder, machine(builder, LOW_BELOW, index, bound), 0.85, otherwise);
 }
 
-static void try_entry(Builder *builder, Node *dictionary, Node *index, Join *otherwise) {
-    try_below(builder, index, DICTIONARY_MEMBER(dictionary, count), otherwise);
+static void try_entry(Builder *builder, Node *table, Node *proof, Node *index, Join *otherwise) {
+    Node *dictionary = dictionary_of(builder, table, proof);
+    try_below(builder, index, load_word(builder, DICTIONARY_MEMBER(dictionary, count), proof),
+              otherwise);
     index = scramble(builder, index, sizeof(Entry) / sizeof(Value));
     try_pair(builder,
              indexed(MEMBER(dictionary, Dictionary, entries[0].key, REGION_UNTRACKED), index),
@@ -178,8 +180,10 @@ static void try_inline_field(Builder *builder, Node *table, Node *shape_id, Node
                              Join *otherwise) {
     Node *shapes = load_word(builder, MEMBER(builder->vm_node, Vm, shapes, REGION_IMMUTABLE), NULL);
     Node *shape = load_word(builder, pointer_in(shapes, shape_id, REGION_IMMUTABLE), NULL);
-    try_below(builder, index, MEMBER(shape, Shape, field_count, REGION_UNTRACKED), otherwise);
-    try_below(builder, index, MEMBER(shape, Shape, inline_capacity, REGION_UNTRACKED), otherwise);
+    Place count = MEMBER(shape, Shape, field_count, REGION_UNTRACKED);
+    Place capacity = MEMBER(shape, Shape, inline_capacity, REGION_UNTRACKED);
+    try_below(builder, index, load_word(builder, count, NULL), otherwise);
+    try_below(builder, index, load_word(builder, capacity, NULL), otherwise);
     Node *keys = load_word(builder, MEMBER(shape, Shape, keys, REGION_UNTRACKED), NULL);
     try_pair(builder, pointer_in(keys, index, REGION_UNTRACKED),
              indexed(MEMBER(table, Table, slots[0], REGION_UNTRACKED), index), otherwise);
@@ -190,7 +194,7 @@ void try_other_key(Builder *builder, Node *table, Node *index, Join *otherwise) 
     Join found = {0};
     Node *shape = shape_of(builder, table);
     Node *proof = branch_unless(builder, is_dictionary(builder, shape), -1, &shaped);
-    try_entry(builder, dictionary_of(builder, table, proof), index, otherwise);
+    try_entry(builder, table, proof, index, otherwise);
     join_add(builder, &found);
     if (join_enter(builder, &shaped))
         try_inline_field(builder, table, shape, index, otherwise);

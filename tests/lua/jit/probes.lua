@@ -84,3 +84,21 @@ for _ = 1, 4 do
     local lengths = fill {3, 2, 1, 4, -4, -3, -2, -1}
     check.values({3, 4, 3, 2, 1, 0}, table.unpack(lengths, 3))
 end
+
+-- A new table has no dictionary, so none may be read before the test for one.
+local function fresh(rounds, key)
+    local sum = 0
+    for round = 1, rounds do
+        for _, value in next, {round, a = 4} do
+            sum = sum + value
+        end
+        local t = {b = 1}
+        for _ = 1, 3 do
+            sum = sum + (get(round > 9 and dictionary or t, key) or 0) + (get(t, key) or 0)
+        end
+    end
+    return sum
+end
+for _ = 1, 6 do
+    check.equal(fresh(4, token), 26)
+end
