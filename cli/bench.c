@@ -1,6 +1,7 @@
 /* The command line of `tvm bench`. */
 #include "cli/bench.h"
 
+#include "cli/bench_plot.h"
 #include "cli/bench_sweep.h"
 #include "cli/output.h"
 
@@ -35,7 +36,7 @@ static const char USAGE[] =
     "  --ratios=LIST      instead of those rows, tier 1's cost, overlap and deoptimizations\n"
     "                     at each sampling ratio, such as 1,2,8,64,1024,auto\n"
     "  --threads=LIST     the same with so many threads running the script, such as 1,2\n"
-    "  --plot=FILE.svg    where their plot goes (default ratios.svg)\n"
+    "  --plot=FILE.svg    plot the speeds, or those figures (which otherwise go to ratios.svg)\n"
     "  --status-only      do not compare outputs, for programs that print times\n"
     "  --no-log           skip the extra, logged run that gives the miss rate\n"
     "  --json             print the figures as JSON\n"
@@ -117,18 +118,17 @@ static int parse_options(int argc, char **argv, BenchPlan *plan, Request *reques
 static bool add_sweep_rows(BenchPlan *plan, const Request *request) {
     if (request->only || request->variants.count || plan->rows.count)
         return BENCH_FAIL("--ratios and --threads exclude --only, --variant and --peer");
-    const char *suffix = request->plot ? strrchr(request->plot, '.') : ".svg";
-    if (!suffix || strcasecmp(suffix, ".svg") != 0)
-        return BENCH_FAIL("--plot takes a file name that ends in .svg, not '%s'", request->plot);
+
     return bench_add_sweep(plan, request->ratios ? request->ratios : "64",
                            request->threads ? request->threads : "1");
 }
 
 static bool add_tvm_rows(BenchPlan *plan, const Request *request) {
+    const char *suffix = request->plot ? strrchr(request->plot, '.') : ".svg";
+    if (!suffix || strcasecmp(suffix, ".svg") != 0)
+        return BENCH_FAIL("--plot takes a file name that ends in .svg, not '%s'", request->plot);
     if (request->ratios || request->threads)
         return add_sweep_rows(plan, request);
-    if (request->plot)
-        return BENCH_FAIL("--plot needs --ratios or --threads");
     if (!bench_add_standard_rows(plan, request->only))
         return false;
     for (uint32_t i = 0; i < request->variants.count; i++)
@@ -161,21 +161,23 @@ static int run(BenchPlan *plan, const Request *request, char **command) {
         return EXIT_USAGE;
     bool ok = request->suite ? bench_add_suite(plan, request->suite)
                              : bench_add_program(plan, command[0], NULL, command);
-    const char *plot = request->plot ? request->plot : "ratios.svg";
-    if (!ok || (plan->series_length && !output_check(plot)) || !bench_measure(plan))
+    const char *plot = request->plot || !plan->series_length ? request->plot : "ratios.svg";
+    if (!ok || (plot && !output_check(plot)) || !bench_measure(plan))
         return EXIT_FAILURE;
 
-    if (plan->series_length) {
+    if (plan->series_length)
         (request->json ? bench_print_sweep_json : bench_print_sweep)(plan);
-        ok = output_write(plot, bench_plot_sweep, plan);
-        if (ok)
-            message_error("wrote %s", plot);
-    } else if (request->json)
+    else if (request->json)
         bench_print_json(plan);
     else if (request->suite)
         bench_print_suite(plan);
     else
         bench_print_rows(plan);
+    if (plot) {
+        ok = output_write(plot, plan->series_length ? bench_plot_sweep : bench_plot_speeds, plan);
+        if (ok)
+            message_error("wrote %s", plot);
+    }
     if (fflush(stdout) != 0)
         ok = BENCH_FAIL("cannot write the report: %s", strerror(errno));
     for (uint32_t i = 0; i < plan->programs.count; i++)

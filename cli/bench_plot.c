@@ -1,141 +1,122 @@
-/* A sweep as SVG: three panels side by side, with the ratios along each and a line for each number
- * of threads. Exact counting stands apart on the left. No text of the user's gets into the file. */
-#include "cli/bench_sweep.h"
+/* Speeds as SVG: a line for each program, and on it a dot for each row, as far to the right as that
+ * row was faster than the first. The scale is logarithmic, so equal distances are equal factors. */
+#include "cli/bench_plot.h"
+
+#include "cli/bench_plan.h"
+#include "cli/json.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    PANEL_HEIGHT = 220,
-    LEAST_PANEL_WIDTH = 260,
-    RATIO_WIDTH = 44,
-    LEFT = 64, /* of each panel, for its scale */
+    LEFT = 130, /* for the programs' names */
+    WIDTH = 640,
+    RIGHT = 170, /* for the legend */
     TOP = 44,
-    BOTTOM = 76,
-    RIGHT = 20,
-    LEGEND_WIDTH = 110,
-    MOST_STEPS = 5,
+    BOTTOM = 34,
+    LINE_HEIGHT = 24,
 };
 
-/* Okabe and Ito's, which stay apart for colour-blind readers. */
-static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73",
-                                      "#cc79a7", "#e69f00", "#56b4e9"};
+/* In powers of two. */
+typedef struct Scale {
+    int lowest, highest;
+} Scale;
 
-typedef struct Panel {
-    const char *title, *unit;
-    SweepFigure figure;
-    double scale;
-    double anchor; /* a value that the scale always reaches */
-} Panel;
-
-static const Panel panels[] = {
-    {"Time over tier 0", "%", SWEEP_OVERHEAD, 100, 0},
-    {"Overlap with the exact profile", "%", SWEEP_OVERLAP, 100, 100},
-    {"Deoptimizations, with the compiler on", "", SWEEP_DEOPTS, 1, 0},
-};
-
-typedef struct Axes {
-    double left, width, spacing;
-    double lowest, highest, step;
-} Axes;
-
-static double value_at(const BenchPlan *plan, const Panel *panel, uint32_t row) {
-    return bench_sweep_figure(plan, row, panel->figure) * panel->scale;
-}
-
-/* Round steps that cover all values, and whole ones for counts. */
-static void fit_scale(Axes *axes, const BenchPlan *plan, const Panel *panel) {
-    double lowest = panel->anchor;
-    double highest = panel->anchor;
-    for (uint32_t row = 0; row < plan->rows.count; row++) {
-        lowest = fmin(lowest, value_at(plan, panel, row));
-        highest = fmax(highest, value_at(plan, panel, row));
-    }
-    if (highest - lowest < 1e-6)
-        *(panel->anchor > 0 ? &lowest : &highest) += panel->anchor > 0 ? -1 : 1;
-    double least = fmax((highest - lowest) / MOST_STEPS, panel->unit[0] ? 0.01 : 1);
-    double power = pow(10, floor(log10(least)));
-    axes->step = power * (least <= power       ? 1
-                          : least <= 2 * power ? 2
-                          : least <= 5 * power ? 5
-                                               : 10);
-    axes->lowest = floor(lowest / axes->step + 1e-6) * axes->step;
-    axes->highest = ceil(highest / axes->step - 1e-6) * axes->step;
-}
-
-static double x_of(const Axes *axes, uint32_t place) {
-    return axes->left + (place - SWEEP_EXACT_ROW + 0.5) * axes->spacing;
-}
-
-static double y_of(const Axes *axes, double value) {
-    return TOP + PANEL_HEIGHT * (axes->highest - value) / (axes->highest - axes->lowest);
-}
-
-static void draw_axes(FILE *out, const BenchPlan *plan, const Panel *panel, const Axes *axes) {
-    double middle = axes->left + axes->width / 2;
-    fprintf(out, "<text x='%.1f' y='%d' font-weight='bold'>%s</text>\n", middle, TOP - 18,
-            panel->title);
-    for (long i = 0; i <= lround((axes->highest - axes->lowest) / axes->step); i++) {
-        double value = (double)(lround(axes->lowest / axes->step) + i) * axes->step;
-        fprintf(out,
-                "<path d='M%.1f %.1fh%.1f' stroke='#ddd'/>"
-                "<text x='%.1f' y='%.1f' text-anchor='end'>%g%s</text>\n",
-                axes->left, y_of(axes, value), axes->width, axes->left - 6, y_of(axes, value) + 4,
-                value, panel->unit);
-    }
-    for (uint32_t place = SWEEP_EXACT_ROW; place < plan->series_length; place++)
-        fprintf(out, "<text x='%.1f' y='%d'>%s</text>\n", x_of(axes, place),
-                TOP + PANEL_HEIGHT + 20, plan->rows.items[place].counting);
-    fprintf(out, "<text x='%.1f' y='%d' fill='#666'>ratio</text>\n", middle,
-            TOP + PANEL_HEIGHT + 38);
-}
-
-/* Later series have smaller dots, so that equal values all show. */
-static void draw_dot(FILE *out, double x, double y, uint32_t series) {
-    fprintf(out, "<circle cx='%.1f' cy='%.1f' r='%.1f' fill='%s'/>\n", x, y, 2 + 3.0 / (series + 1),
-            colours[series % COUNT_OF(colours)]);
-}
-
-static void draw_series(FILE *out, const BenchPlan *plan, const Panel *panel, const Axes *axes,
-                        uint32_t series) {
-    double before = NAN;
-    for (uint32_t place = SWEEP_EXACT_ROW; place < plan->series_length; place++) {
-        double y = y_of(axes, value_at(plan, panel, series * plan->series_length + place));
-        if (isfinite(y) && isfinite(before) && place > SWEEP_FIRST_RATIO_ROW)
-            fprintf(out, "<path d='M%.1f %.1fL%.1f %.1f' stroke='%s' stroke-width='1.5'/>\n",
-                    x_of(axes, place - 1), before, x_of(axes, place), y,
-                    colours[series % COUNT_OF(colours)]);
-        if (isfinite(y))
-            draw_dot(out, x_of(axes, place), y, series);
-        before = y;
-    }
-}
-
-void bench_plot_sweep(FILE *out, const void *context) {
-    const BenchPlan *plan = context;
-    uint32_t series_count = plan->rows.count / plan->series_length;
-    uint32_t places = plan->series_length - SWEEP_EXACT_ROW;
-    double width = fmax(LEAST_PANEL_WIDTH, places * RATIO_WIDTH);
-    size_t panel_count = COUNT_OF(panels);
+void bench_plot_start(FILE *out, double width, double height, const char *title) {
     fprintf(out,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%.0f' height='%d' font-size='12' "
-            "font-family='sans-serif' text-anchor='middle'>\n"
-            "<title>Cost and accuracy of tvm's counters</title>\n"
+            "<svg xmlns='http://www.w3.org/2000/svg' width='%.0f' height='%.0f' font-size='12' "
+            "font-family='sans-serif' text-anchor='middle'>\n<title>%s</title>\n"
             "<rect width='100%%' height='100%%' fill='white'/>\n",
-            (double)panel_count * (LEFT + width) + RIGHT, TOP + PANEL_HEIGHT + BOTTOM);
-    for (size_t i = 0; i < panel_count; i++) {
-        Axes axes = {LEFT + (double)i * (LEFT + width), width, .spacing = width / places};
-        fit_scale(&axes, plan, &panels[i]);
-        draw_axes(out, plan, &panels[i], &axes);
-        for (uint32_t series = 0; series < series_count; series++)
-            draw_series(out, plan, &panels[i], &axes, series);
-    }
-    for (uint32_t series = 0; series < series_count; series++) {
-        int x = LEFT + (int)series * LEGEND_WIDTH;
-        int y = TOP + PANEL_HEIGHT + BOTTOM - 14;
-        uint32_t threads = plan->rows.items[(size_t)series * plan->series_length].threads;
-        draw_dot(out, x, y - 4, series);
-        fprintf(out, "<text x='%d' y='%d' text-anchor='start'>%u thread%s</text>\n", x + 10, y,
-                threads, threads == 1 ? "" : "s");
+            width, height, title);
+}
+
+const char *bench_plot_colour(uint32_t series) {
+    /* Okabe and Ito's, which stay apart for colour-blind readers. */
+    static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73",
+                                          "#cc79a7", "#e69f00", "#56b4e9"};
+    return colours[series % COUNT_OF(colours)];
+}
+
+/* Ends a text element with a name that the user chose. */
+static void finish_text(FILE *out, const char *name) {
+    json_t *text = json_from_name(name);
+    for (const char *c = json_string_value(text); *c; c++)
+        if (strchr("<>&", *c))
+            fprintf(out, "&#%d;", *c);
+        else
+            fputc((unsigned char)*c < ' ' ? ' ' : *c, out);
+    json_decref(text);
+    fputs("</text>\n", out);
+}
+
+/* The line after the programs is that of their mean. */
+static double power_at(const BenchPlan *plan, uint32_t line, uint32_t row) {
+    return log2(line < plan->programs.count
+                    ? bench_ratio(&plan->programs.items[line], row, FIGURE_SECONDS)
+                    : bench_mean_ratio(plan, row, FIGURE_SECONDS));
+}
+
+static Scale fit_scale(const BenchPlan *plan) {
+    double lowest = 0;
+    double highest = 1;
+    for (uint32_t line = 0; line < plan->programs.count; line++)
+        for (uint32_t row = 0; row < plan->rows.count; row++) {
+            lowest = fmin(lowest, power_at(plan, line, row));
+            highest = fmax(highest, power_at(plan, line, row));
+        }
+    return (Scale){(int)floor(lowest), (int)ceil(highest)};
+}
+
+static double x_of(Scale scale, double power) {
+    return LEFT + WIDTH * (power - scale.lowest) / (scale.highest - scale.lowest);
+}
+
+static double y_of(uint32_t line) {
+    return TOP + LINE_HEIGHT * (line + 0.5);
+}
+
+/* A warm row is a ring, in the colour of the same mode's cold row. */
+static void draw_dot(FILE *out, const BenchPlan *plan, uint32_t row, double x, double y) {
+    const BenchRow *rows = plan->rows.items;
+    uint32_t twin = rows[row].is_warm ? 1 : row;
+    while (twin < row && strncmp(rows[row].name, rows[twin].name, strlen(rows[twin].name)) != 0)
+        twin++;
+    const char *colour = bench_plot_colour(twin - 1);
+    fprintf(out, "<circle cx='%.1f' cy='%.1f' r='%d' fill='%s' stroke='%s' stroke-width='2'/>\n", x,
+            y, rows[row].is_warm ? 5 : 3, rows[row].is_warm ? "none" : colour, colour);
+}
+
+static void draw_line(FILE *out, const BenchPlan *plan, Scale scale, uint32_t line) {
+    bool is_mean = line == plan->programs.count;
+    fprintf(out, "<path d='M%d %.1fh%d' stroke='#eee'/><text x='%d' y='%.1f' text-anchor='end'%s>",
+            LEFT, y_of(line), WIDTH, LEFT - 10, y_of(line) + 4,
+            is_mean ? " font-weight='bold'" : "");
+    finish_text(out, is_mean ? "Geometric mean" : plan->programs.items[line].name);
+    for (uint32_t row = 1; row < plan->rows.count; row++)
+        if (isfinite(power_at(plan, line, row)))
+            draw_dot(out, plan, row, x_of(scale, power_at(plan, line, row)), y_of(line));
+}
+
+void bench_plot_speeds(FILE *out, const void *context) {
+    const BenchPlan *plan = context;
+    uint32_t lines = plan->programs.count + (plan->programs.count > 1);
+    double height = LINE_HEIGHT * fmax(lines, plan->rows.count - 1);
+    Scale scale = fit_scale(plan);
+    bench_plot_start(out, LEFT + WIDTH + RIGHT, TOP + height + BOTTOM, "Speed of each engine");
+    fprintf(out, "<text x='%d' y='%d' font-weight='bold'>Times as fast as ", LEFT + WIDTH / 2,
+            TOP - 18);
+    finish_text(out, plan->rows.items[0].name);
+    for (int power = scale.lowest; power <= scale.highest; power++)
+        fprintf(out, "<path d='M%.1f %dv%.0f' stroke='%s'/><text x='%.1f' y='%.0f'>%gx</text>\n",
+                x_of(scale, power), TOP, height, power ? "#ddd" : "#666", x_of(scale, power),
+                TOP + height + 18, exp2(power));
+    for (uint32_t line = 0; line < lines; line++)
+        draw_line(out, plan, scale, line);
+    for (uint32_t row = 1; row < plan->rows.count; row++) {
+        draw_dot(out, plan, row, LEFT + WIDTH + 30, y_of(row - 1));
+        fprintf(out, "<text x='%d' y='%.1f' text-anchor='start'>", LEFT + WIDTH + 44,
+                y_of(row - 1) + 4);
+        finish_text(out, plan->rows.items[row].name);
     }
     fputs("</svg>\n", out);
 }

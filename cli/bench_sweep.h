@@ -7,8 +7,6 @@
 
 #include "cli/bench_plan.h"
 
-#include <stdio.h>
-
 enum { SWEEP_TIER0_ROW, SWEEP_EXACT_ROW, SWEEP_FIRST_RATIO_ROW };
 
 /* Both are lists with commas. False after saying what is wrong. */
@@ -20,8 +18,5 @@ double bench_sweep_figure(const BenchPlan *plan, uint32_t row, SweepFigure figur
 
 void bench_print_sweep(const BenchPlan *plan);
 void bench_print_sweep_json(const BenchPlan *plan);
-
-/* bench_plot.c. An OutputWriter of SVG, whose context is the plan. */
-void bench_plot_sweep(FILE *out, const void *context);
 
 #endif

@@ -161,13 +161,14 @@ static uint64_t count_events(const Feedback *shared, uint32_t site_count) {
     return events;
 }
 
-static void capture_if_warm(ProfileFile *file, const Prototype *prototype, char *path) {
+static void capture_if_warm(ProfileFile *file, const Prototype *prototype, const char *path) {
     if (!COUNTERS_IF_ANY(prototype->saved) &&
         count_events(COUNTERS_IF_ANY(prototype->feedback), prototype->site_count) <
             WARM_FUNCTION_EVENTS)
         return;
-    StoredFunction function = {
-        .identity = prototype->identity, .name = memory_copy_text(""), .path = path};
+    StoredFunction function = {.identity = prototype->identity,
+                               .name = memory_copy_text(""),
+                               .path = memory_copy_text(path)};
     for (uint32_t pc = 0; pc < prototype->length; pc++) {
         Feedback feedback =
             prototype->site_of[pc] == NO_SITE ? (Feedback){0} : profile_counts(prototype, pc);
@@ -175,7 +176,6 @@ static void capture_if_warm(ProfileFile *file, const Prototype *prototype, char 
             VECTOR_PUSH(function.sites, capture_site(NULL, prototype, pc, &feedback));
     }
     profile_file_add(file, &function);
-    function.path = NULL;
     stored_function_release(&function);
 }
 

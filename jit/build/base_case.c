@@ -107,7 +107,7 @@ void inline_base_case(Builder *builder, Node *routine, Node *proof, Join *done) 
         !can_inline(builder, callee))
         return;
     const Profile *profile = profile_of(builder, callee->prototype);
-    BaseCase found;
+    BaseCase found = {0};
     double share = find_base_case(profile, &found);
     if (share < MINIMUM_SHARE || builder->path.frequency * share < MINIMUM_FREQUENCY)
         return;

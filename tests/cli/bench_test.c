@@ -258,6 +258,19 @@ Test(bench, compiles_in_cold_rows_only) {
     json_decref(report);
 }
 
+Test(bench, plots_speeds_and_keeps_names_as_text) {
+    scratch_write("a.lua", "");
+    scratch_write("list", "'<b>&\xff' . a.lua\nsecond . a.lua\n");
+    RunResult result = RUN_TVM("bench", "--runs=1", "--no-log", "--only=tier0,none,none-warm",
+                               "--plot=p.svg", "--suite=list");
+    expect_error(result, 0, "wrote p.svg");
+    const char *plot = scratch_read("p.svg");
+    cr_expect(text_contains(plot, ">&#60;b&#62;&#38;?<") &&
+                  text_contains(plot, ">Geometric mean<") &&
+                  text_contains(plot, "as fast as tier0<") && text_contains(plot, "fill='none'"),
+              "%s", plot);
+}
+
 Test(bench, sweeps_ratios_and_threads) {
     scratch_write("a.lua", "local sum = 0\n"
                            "for i = 1, tonumber(...) do if i % 3 == 0 then sum = sum + i end end\n"

@@ -19,7 +19,8 @@ return {
         "select('#', ($str):byte($index, $index))", "select('#', byte($str, $index))", "($str):len()",
         "string.len($printable)", "#$str", "#type($any)", "(assert($int, 'message'))",
         "(select(`1 2 -1`, $int, $int))", "(rawget($obj, `'x' 'z' 1`) or 0)", "rawlen(queue)",
-        "math.floor($int / `1 3 8 10`)", "(math.tointeger($num) or 0)", "math.fmod($int, $divisor)", "(($str):find('l', 1, true) or 0)",
+        "math.floor($int / `1 3 8 10`)", "(math.tointeger($num) or 0)", "math.fmod($int, $divisor)",
+        "(($str):find('l', 1, true) or 0)",
     },
     num = {
         "math.`floor ceil abs`($num)", "math.`floor ceil abs`($edge_float + $num)",

@@ -336,6 +336,6 @@ Test(cache, compiles_ahead_from_the_runs_of_the_same_mode) {
     cr_expect_gt(statistic("cache_hits"), 0);
     cr_expect_eq(statistic("deopts"), 0);
     unsetenv("TVM_JIT");
- expect_output(RUN_TVM(CACHED, "kinds.lua", "odd"), "-83334\n");
+    expect_output(RUN_TVM(CACHED, "kinds.lua", "odd"), "-83334\n");
     cr_expect_gt(statistic("deopts"), 0);
 }

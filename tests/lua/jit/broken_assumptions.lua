@@ -35,8 +35,8 @@ rawset(math, "abs", abs)
 
 -- Many closures share an upvalue, until the function that they have it from gets another closure.
 local function family(offset)
-    return function(scale)
-        return function(x) return offset + scale * x end
+    return function(factor)
+        return function(x) return offset + factor * x end
     end
 end
 local function sum_of(make)
