@@ -123,7 +123,8 @@ static uint64_t ask(Vm *vm, const ManifestEntry *entry, const uint64_t *links) {
     case ASK_BUILTIN: return if_found(vm->builtins[operand]);
     case ASK_KIND_NAME: return (uintptr_t)vm->kind_names[operand];
     case ASK_METAMETHOD_NAME: return (uintptr_t)vm->metamethod_names[operand];
-    case ASK_KIND_METATABLE: return if_found(vm->kind_metatables[operand]);
+    case ASK_KIND_METATABLE:
+        return vm->has_lost_string_metatable ? NO_ANSWER : if_found(vm->kind_metatables[operand]);
     case ASK_EMPTY_ARRAY: return (uintptr_t)vm->empty_array;
     case ASK_HELPER: return helper_address((Helper)operand);
     case ASK_SHAPE: {

@@ -104,3 +104,14 @@ Test(compiled, predicted_frequencies_order_the_queue) {
     cr_expect(lean_comes_first("--profile=static"));
     cr_expect_not(lean_comes_first("--profile=none"));
 }
+
+Test(compiled, stops_assuming_a_string_metatable_that_comes_and_goes) {
+    const char *script = "local function shout(s) return s:upper() end\n"
+                         "local methods = getmetatable ''\n"
+                         "for _ = 1, 5 do\n"
+                         "  for _ = 1, 500 do shout 'a' end\n"
+                         "  debug.setmetatable('', nil) debug.setmetatable('', methods)\n"
+                         "end";
+    RUN_TVM("--profile=dynamic", "--compile-after=10", "--no-osr", "--stats=s.json", "-e", script);
+    cr_expect_eq(scratch_json_number("s.json", "invalidations"), 1);
+}

@@ -18,7 +18,7 @@ enum {
     /* A full collection is due when the heap has doubled, so that each byte pays for a bounded
      * amount of marking. The slack keeps a small heap from doubling all the time. */
     GROWTH_FACTOR = 2,
-    GROWTH_SLACK = 8 << 20,
+    GROWTH_SLACK = 4 << 20,
     /* One is also due after this many times the live heap has been allocated, so that old garbage
      * is finalized even if the heap does not grow. */
     TURNOVER_FACTOR = 32,

@@ -62,6 +62,8 @@ void value_set_metatable(Vm *vm, Value value, Table *metatable) {
     } else if (kind == KIND_USERDATA && !value_is_light(value)) {
         userdata_set_metatable(vm, value_as_userdata(value), metatable);
     } else {
+        if (kind == KIND_STRING && !metatable)
+            vm->has_lost_string_metatable = true;
         for (Kind other = KIND_NIL; other <= KIND_COROUTINE; other++)
             if (vm->kind_names[other] == vm->kind_names[kind])
                 vm->kind_metatables[other] = metatable;

@@ -54,3 +54,16 @@ check.equal(sum_of(first_maker), 2055)
 debug.upvaluejoin(stray, 1, function() return donor end, 1)
 check.values({8, 2055}, stray(1), sum_of(first_maker))
 check.values({55, 2055}, sum_of(family(0)), sum_of(first_maker))
+
+-- A sandbox takes the methods of strings away for a while.
+local function shout(text) return text:upper() end
+local string_metatable = getmetatable("")
+for _ = 1, 3 do
+    for _ = 1, 8 do
+        check.equal(shout("a"), "A")
+    end
+    debug.setmetatable("", nil)
+    local succeeded = pcall(shout, "a")
+    debug.setmetatable("", string_metatable)
+    check.equal(succeeded, false)
+end
