@@ -59,6 +59,8 @@ typedef struct Step {
             int16_t location;
         } cache;
         uint32_t index;
+        /* Of a call: a bit for each slot, from its function down, that still has an old value. */
+        uint32_t unwritten;
     };
     union {
         Value constant;

@@ -13,10 +13,12 @@
 #include "vm/runtime/audit.h"
 #include "vm/runtime/loops.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 typedef struct Note {
     bool is_constant;
+    bool is_link;  /* which only its call writes */
     uint16_t slot; /* the slot itself once settled */
     Value constant;
 } Note;
@@ -55,7 +57,8 @@ static void copy_to(Quickener *quickener, unsigned slot, Note source) {
 
 static void settle(Quickener *quickener, unsigned slot) {
     copy_to(quickener, slot, quickener->notes[slot]);
-    quickener->notes[slot] = (Note){.slot = (uint16_t)slot};
+    quickener->notes[slot] =
+        (Note){.is_link = quickener->notes[slot].is_link, .slot = (uint16_t)slot};
 }
 
 static void settle_from(Quickener *quickener, unsigned first) {
@@ -234,6 +237,7 @@ static void quicken_access(Quickener *quickener, Instruction instruction) {
     case OP_GET_METHOD:
         step.b = pop_slot(quickener);
         step.a = push_settled(quickener, FRAME_HEADER + 1);
+        quickener->notes[step.a + FRAME_HEADER + FRAME_LINK].is_link = true;
         emit(quickener, STEP_get_method, step);
         break;
     case OP_GET_INDEX: {
@@ -275,6 +279,16 @@ static void emit_results(Quickener *quickener, StepKind kind, Step step, uint32_
     emit(quickener, kind, step);
 }
 
+/* As Step.unwritten has them. */
+static uint32_t unwritten_below(const Quickener *quickener, unsigned function) {
+    uint32_t slots = 0;
+    for (unsigned i = 0; i < function && i < sizeof slots * CHAR_BIT; i++) {
+        Note note = quickener->notes[function - 1 - i];
+        slots |= (uint32_t)(note.is_link || note.is_constant || note.slot != function - 1 - i) << i;
+    }
+    return slots;
+}
+
 static void quicken_call(Quickener *quickener, Instruction instruction) {
     bool is_open = instruction.flags & FLAG_OPEN;
     uint16_t function = pop_settled(quickener, instruction.a + FRAME_HEADER);
@@ -283,6 +297,8 @@ static void quicken_call(Quickener *quickener, Instruction instruction) {
         quickener, instruction.opcode == OP_TAIL_CALL ? STEP_tail_call : kind,
         (Step){.b = instruction.a, .detail = is_open, .callee_base = function + FRAME_HEADER},
         instruction.b);
+    quickener->steps.items[quickener->steps.count - 1].unwritten =
+        unwritten_below(quickener, function);
 }
 
 static void quicken_return(Quickener *quickener, Instruction instruction) {
@@ -342,7 +358,9 @@ static void quicken_instruction(Quickener *quickener, Instruction instruction) {
     case OP_TRUE: push_constant(quickener, value_from_boolean(opcode == OP_TRUE)); break;
     case OP_CONSTANT: push_constant(quickener, quickener->routine->constants[instruction.b]); break;
     case OP_POP: quickener->depth -= instruction.a; break;
-    case OP_LINK: push_settled(quickener, 1); break;
+    case OP_LINK:
+        push(quickener, (Note){.is_link = true, .slot = (uint16_t)quickener->depth});
+        break;
     case OP_GET_LOCAL: push(quickener, quickener->notes[instruction.a]); break;
     case OP_SET_LOCAL: {
         Note value = quickener->notes[--quickener->depth];

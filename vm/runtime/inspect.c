@@ -1,6 +1,6 @@
 #include "vm/runtime/inspect.h"
 
-#include "vm/interpreter/interpreter.h"
+#include "vm/interpreter/steps.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/hook.h"
 
@@ -297,6 +297,15 @@ static void trace_compiled(Vm *vm, const CompiledSite *site, Value *base, const 
         gc_mark(vm, code->links[code->object_links[i]]);
 }
 
+/* Likewise for the operands of an outer expression, which a later step writes. */
+static void trace_interpreted(const Step *step, Value *base) {
+    if (step_kind(step) != STEP_call && step_kind(step) != STEP_call_open)
+        return;
+    Value *function = base + step->callee_base + FRAME_FUNCTION;
+    for (uint32_t slots = step->unwritten; slots; slots &= slots - 1)
+        function[-1 - __builtin_ctz(slots)] = VALUE_NIL;
+}
+
 static Value *displace(Value *address, ptrdiff_t displacement) {
     return (Value *)((char *)address + displacement);
 }
@@ -315,6 +324,8 @@ void execution_trace(Vm *vm, Execution *execution, ptrdiff_t displacement) {
          frame = frame_caller(frame)) {
         if (site_at(frame.position))
             trace_compiled(vm, site_at(frame.position), frame.base, end);
+        else if (link_kind(frame.position) == LINK_INTERPRETED)
+            trace_interpreted(link_pointer(frame.position), frame.base);
         end = frame_origin(frame.base) + FRAME_FUNCTION;
     }
     for (const Value *slot = displace(view.stack_start, displacement); slot < top; slot++)

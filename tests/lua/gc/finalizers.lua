@@ -54,3 +54,36 @@ for _ = 1, 5 do
     collectgarbage()
 end
 check.equal(runs, 3)
+
+-- The slots of a call or an operand that is still pending keep nothing alive.
+do
+    local count = 0
+    local counted = {__gc = function() count = count + 1 end}
+    local object = {}
+    function object.pass(_, ...) return ... end
+    local function collected()
+        count = 0
+        collectgarbage()
+        return count
+    end
+    local function under_call()
+        setmetatable({}, counted)
+        local one = 1
+        return one, (object.pass(one, collected()))
+    end
+    local function under_method()
+        setmetatable({}, counted)
+        local one = 1
+        return one, object:pass(collected())
+    end
+    local function under_operands(one)
+        setmetatable({}, counted)
+        return one, 2, one, collected()
+    end
+    for _ = 1, 4 do
+        collectgarbage()
+        check.values({1, 1}, under_call())
+        check.values({1, 1}, under_method())
+        check.values({1, 2, 1, 1}, under_operands(1))
+    end
+end
