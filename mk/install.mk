@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 LUA_INCLUDE ?= /usr/include/lua5.4
 ROOT = $(DESTDIR)$(PREFIX)
 VERSION = $(word 2,$(shell $(BUILD)/tvm --version))
-MANUAL := $(wildcard README.md docs/*.md)
+MANUAL := $(wildcard README.md docs/*.md docs/*.svg)
 INSTALLED = bin/tvm bin/tvm-jit include/tvm.h lib/libtvm.a lib/libtvm.so lib/$(SONAME) \
             lib/pkgconfig/tvm.pc share/man/man1/tvm.1 share/bash-completion/completions/tvm \
             $(addprefix share/doc/tvm/,$(MANUAL))
