@@ -122,8 +122,8 @@ struct Vm {
     struct Member *member; /* NULL until the state has to do with threads: see thread/group.h */
 
     bool warnings_on;
-    bool has_lost_string_metatable; /* sandboxes remove it again and again, so code cannot assume it
-                                     */
+    /* Sandboxes remove it again and again, so after the first time code does not assume it. */
+    bool has_lost_string_metatable;
     bool collates; /* os.setlocale has chosen an order of strings other than that of their bytes */
 
     /* Roots. */
